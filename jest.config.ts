@@ -1,0 +1,24 @@
+/** @jest-config-loader esbuild-register */
+import type { Config } from "jest";
+
+// Tests import "toolscope" as users do, and so run the built packages.
+const config: Config = {
+  roots: ["<rootDir>/packages/core/test", "<rootDir>/packages/compiler/test", "<rootDir>/test"],
+  testMatch: ["**/*.test.ts"],
+  testTimeout: 60_000,
+  setupFiles: ["<rootDir>/test/support/no-real-providers.ts"],
+  transform: {
+    "\\.ts$": [
+      "@swc/jest",
+      {
+        jsc: {
+          target: "es2022",
+          parser: { syntax: "typescript", decorators: true },
+          transform: { legacyDecorator: true },
+        },
+      },
+    ],
+  },
+};
+
+export default config;
