@@ -1,0 +1,49 @@
+import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
+import type { PendingResponse } from "../calls/lazy-response";
+import { refuseUnknownOptions } from "../errors";
+import { type ModelLike, toModel } from "../models/model";
+import { PARAM_NAMES, type Params } from "../providers/provider";
+import type { AnyFunction } from "../tools/function-tool";
+import type { DecoratorArguments } from "./method-target";
+import { type PromptFunction, wrapPromptMethod } from "./prompt-method";
+
+export interface CallOptions<Self = undefined> extends PromptOptions<Self>, Params {}
+
+type CallMethod = (...args: never[]) => PendingResponse;
+
+// The decorator form comes first. After a wrong option, TypeScript goes on with the first overload,
+// and 5.9 crashes if that one's result is not a decorator.
+
+/** Makes a method call the model. Its body returns `llm.ask(content)`. */
+export function call<Self>(
+  model: ModelLike,
+  options?: CallOptions<Self>,
+): (...target: DecoratorArguments<Self, CallMethod>) => void;
+/** Turns a function that returns a prompt into one that calls the model. */
+export function call<Args extends unknown[]>(
+  model: ModelLike,
+  fn: PromptFunction<Args>,
+): (...args: Args) => PendingResponse;
+/** Turns a function that returns a prompt into one that calls the model. */
+export function call<Args extends unknown[]>(
+  model: ModelLike,
+  options: CallOptions,
+  fn: PromptFunction<Args>,
+): (...args: Args) => PendingResponse;
+export function call(
+  modelLike: ModelLike,
+  second: CallOptions<never> | AnyFunction = {},
+  third?: AnyFunction,
+): unknown {
+  const [given, fn] = typeof second === "function" ? [{}, second] : [second, third];
+  refuseUnknownOptions("call()", given, [...PROMPT_OPTIONS, ...PARAM_NAMES]);
+  const { tools, middleware, maxToolRounds, ...params }: CallOptions<never> = given;
+  const options = { tools, middleware, maxToolRounds };
+  const model = toModel(modelLike, params);
+
+  if (fn)
+    return (...args: never[]) =>
+      invoke({ model, options, self: undefined, args, body: () => fn(...args) });
+  return (...target: unknown[]) =>
+    wrapPromptMethod("@call", target, (args) => ({ model, options, args }));
+}

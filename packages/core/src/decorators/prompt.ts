@@ -1,0 +1,58 @@
+import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
+import type { PendingResponse } from "../calls/lazy-response";
+import { refuseUnknownOptions } from "../errors";
+import type { ModelLike } from "../models/model";
+import type { AnyFunction } from "../tools/function-tool";
+import { type DecoratorArguments, isDecoratorCall } from "./method-target";
+import { type PromptFunction, wrapPromptMethod } from "./prompt-method";
+
+// A decorator cannot add a parameter to a method's type, so the method declares the model itself.
+type PromptMethod = (model: ModelLike, ...args: never[]) => PendingResponse;
+
+// The decorator form comes first, for the reason given at `call`.
+
+/** Makes a method call the model that it is given first. Its body returns `llm.ask(content)`. */
+export function prompt<Self>(
+  options?: PromptOptions<Self>,
+): (...target: DecoratorArguments<Self, PromptMethod>) => void;
+/** Makes a method call the model that it is given first. Its body returns `llm.ask(content)`. */
+export function prompt<Self>(
+  method: PromptMethod,
+  context: ClassMethodDecoratorContext<Self>,
+): void;
+/** Makes a method call the model that it is given first. Its body returns `llm.ask(content)`. */
+export function prompt(
+  target: object,
+  key: string | symbol,
+  descriptor: { value?: PromptMethod },
+): void;
+/** Turns a function that returns a prompt into one that takes a model first and calls it. */
+export function prompt<Args extends unknown[]>(
+  fn: PromptFunction<Args>,
+  // Keeps a bare standard decorator from matching this form.
+  none?: undefined,
+): (model: ModelLike, ...args: Args) => PendingResponse;
+/** Turns a function that returns a prompt into one that takes a model first and calls it. */
+export function prompt<Args extends unknown[]>(
+  options: PromptOptions,
+  fn: PromptFunction<Args>,
+): (model: ModelLike, ...args: Args) => PendingResponse;
+export function prompt(...given: unknown[]): unknown {
+  if (isDecoratorCall(given)) return decorate(given, {});
+  const [options = {}, fn] = (typeof given[0] === "function" ? [{}, ...given] : given) as [
+    PromptOptions<never>?,
+    AnyFunction?,
+  ];
+  refuseUnknownOptions("prompt()", options, PROMPT_OPTIONS);
+  if (!fn) return (...target: unknown[]) => decorate(target, options);
+  return (model: ModelLike, ...args: never[]) =>
+    invoke({ model, options, self: undefined, args, body: () => fn(...args) });
+}
+
+function decorate(target: unknown[], options: PromptOptions<never>): unknown {
+  return wrapPromptMethod("@prompt", target, ([model, ...args]) => ({
+    model: model as ModelLike,
+    options,
+    args,
+  }));
+}

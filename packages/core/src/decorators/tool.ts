@@ -1,0 +1,78 @@
+import { UsageError } from "../errors";
+import type { StandardSchema } from "../schema/explicit-schema";
+import type { ArgumentsOf } from "../schema/from-json-schema";
+import type { JsonSchema } from "../schema/json-schema";
+import type { Signature } from "../schema/signature";
+import { declareTool } from "../tools/declarations";
+import { checkToolOptions, type ToolOptions } from "../tools/definition";
+import { type ExplicitTool, explicitTool } from "../tools/explicit-tool";
+import { type AnyFunction, type FunctionTool, functionTool } from "../tools/function-tool";
+import { type CallSite, captureCallSite } from "../tools/signatures";
+import type { Tool } from "../tools/tool";
+import { isDecoratorCall, methodTarget } from "./method-target";
+
+/** Marks a method as a tool, under standard or legacy decorators. */
+export interface ToolDecorator {
+  /** How the compiler recognises this type, under any name. It does not exist at run time. */
+  readonly "~toolscope"?: "tool";
+  (method: AnyFunction, context: ClassMethodDecoratorContext<never> & { name: string }): void;
+  <Method extends AnyFunction>(
+    target: object,
+    key: string,
+    descriptor: TypedPropertyDescriptor<Method>,
+  ): void;
+}
+
+export interface ToolFactory extends ToolDecorator {
+  /** Marks a method as a tool, with options. */
+  (options?: ToolOptions & { parameters?: never; run?: never; apply?: never }): ToolDecorator;
+  /** Makes a tool from a free function, its types and its JSDoc. */
+  <Fn extends AnyFunction>(fn: Fn, options?: ToolOptions & { kind?: never }): FunctionTool<Fn>;
+  /** Makes a tool from a Standard Schema (Zod 4, ArkType), with no compiler. */
+  <Args, Result, Deps>(
+    tool: ExplicitTool<StandardSchema<Args>, Args, Result, Deps>,
+  ): Tool<Awaited<Result>>;
+  /** Makes a tool from JSON Schema, with no compiler. */
+  <const Schema extends JsonSchema, Result, Deps>(
+    tool: ExplicitTool<Schema, ArgumentsOf<Schema>, Result, Deps>,
+  ): Tool<Awaited<Result>>;
+}
+
+function createTool(...args: unknown[]): unknown {
+  if (isDecoratorCall(args)) return decorate(args, {}, captureCallSite(createTool));
+  const [first = {}, options = {}, stamp] = args as [object?, ToolOptions?, Signature?];
+  if (typeof first === "function") {
+    return functionTool(first as AnyFunction, options, stamp ?? captureCallSite(createTool));
+  }
+  if (typeof first !== "object" || first === null) {
+    throw new UsageError(
+      'tool() takes options or a function. To name a tool, write @tool({ name: "…" }).',
+    );
+  }
+  if ("run" in first || "parameters" in first) return explicitTool(first as never);
+  return function decorator(...target: unknown[]): void {
+    decorate(target, first, captureCallSite(decorator));
+  };
+}
+
+function decorate(args: unknown[], options: ToolOptions, site: CallSite): void {
+  const { key, isStatic, isPrivate, holder } = methodTarget("@tool", args);
+  const subject = `@tool on ${String(key)}`;
+  if (typeof key !== "string" || isPrivate) {
+    throw new UsageError(
+      `${subject} needs a plain method name. TypeScript's \`private\` keyword works.`,
+    );
+  }
+  if (!holder)
+    throw new UsageError(
+      `${subject} was given no decorator metadata. Use TypeScript 5.2 or later.`,
+    );
+  checkToolOptions(subject, options);
+  declareTool(holder, { key, isStatic, options, site });
+}
+
+/**
+ * Makes a tool. As `@tool` or `@tool({ … })` it marks a method, whose name, JSDoc and parameter
+ * types describe it to the model. As `llm.tool(…)` it takes a free function or an explicit schema.
+ */
+export const tool = createTool as ToolFactory;

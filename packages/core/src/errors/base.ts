@@ -1,0 +1,23 @@
+/** The root of every error that Toolscope throws. */
+export class LLMError extends Error {
+  // Spelled out in each class, because minifiers rename constructors.
+  override name = "LLMError";
+}
+
+/** The program used the API in a way that cannot work. The message says what to change. */
+export class UsageError extends LLMError {
+  override name = "UsageError";
+}
+
+/** A tool's schema is missing, or its types cannot be expressed as JSON. */
+export class SchemaError extends LLMError {
+  override name = "SchemaError";
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(thrown: unknown): string {
+  if (typeof thrown !== "object" || thrown === null) return String(thrown);
+  return "message" in thrown && typeof thrown.message === "string"
+    ? thrown.message
+    : "a value with no message was thrown";
+}

@@ -1,0 +1,4 @@
+export * from "./base";
+export * from "./option-checks";
+export * from "./provider";
+export * from "./tool";

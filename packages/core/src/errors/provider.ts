@@ -1,0 +1,135 @@
+import { LLMError } from "./base";
+
+export interface ProviderErrorOptions extends ErrorOptions {
+  provider: string;
+}
+
+/** A request to a provider failed. */
+export class ProviderError extends LLMError {
+  override name = "ProviderError";
+  /** The id of the provider, such as `openai`. */
+  readonly provider: string;
+
+  constructor(message: string, options: ProviderErrorOptions) {
+    super(message, options);
+    this.provider = options.provider;
+  }
+}
+
+export interface APIErrorOptions extends ProviderErrorOptions {
+  statusCode: number;
+  code?: string | undefined;
+  requestId?: string | undefined;
+}
+
+/** The provider answered with an error. */
+export class APIError extends ProviderError {
+  override name = "APIError";
+  readonly statusCode: number;
+  /** The provider's own error code, such as `insufficient_quota`. */
+  readonly code: string | null;
+  /** The id that the provider's support asks for. */
+  readonly requestId: string | null;
+
+  constructor(message: string, options: APIErrorOptions) {
+    super(message, options);
+    this.statusCode = options.statusCode;
+    this.code = options.code ?? null;
+    this.requestId = options.requestId ?? null;
+  }
+}
+
+/** Status 401: the key was refused. */
+export class AuthenticationError extends APIError {
+  override name = "AuthenticationError";
+}
+
+/** Status 403: the key may not do this. */
+export class PermissionError extends APIError {
+  override name = "PermissionError";
+}
+
+/** Status 400, 409 or 422: the request was refused. */
+export class BadRequestError extends APIError {
+  override name = "BadRequestError";
+}
+
+/** Status 404: no such model or path. */
+export class NotFoundError extends APIError {
+  override name = "NotFoundError";
+}
+
+/** Status 429: too many requests, or no quota left. */
+export class RateLimitError extends APIError {
+  override name = "RateLimitError";
+}
+
+/** Status 500 or above. */
+export class ServerError extends APIError {
+  override name = "ServerError";
+}
+
+/** The provider could not be reached, or the connection broke. */
+export class ConnectionError extends ProviderError {
+  override name = "ConnectionError";
+}
+
+/** The provider did not answer in time. */
+export class TimeoutError extends ProviderError {
+  override name = "TimeoutError";
+}
+
+/** The provider's reply does not follow its protocol. */
+export class ResponseValidationError extends ProviderError {
+  override name = "ResponseValidationError";
+}
+
+/** The provider cannot do what was asked. Thrown before any request. */
+export class FeatureNotSupportedError extends LLMError {
+  override name = "FeatureNotSupportedError";
+
+  constructor(
+    message: string,
+    readonly feature: string,
+    readonly providerId: string,
+    readonly modelId: string,
+  ) {
+    super(message);
+  }
+}
+
+/** No provider serves this model id. */
+export class NoRegisteredProviderError extends LLMError {
+  override name = "NoRegisteredProviderError";
+
+  constructor(
+    readonly modelId: string,
+    scopes: readonly string[],
+  ) {
+    const scope = JSON.stringify(modelId.slice(0, modelId.indexOf("/") + 1));
+    super(
+      `No provider is registered for model "${modelId}". Use an id that starts with ` +
+        `${scopes.join(" or ")}, or register a compatible server: ` +
+        `llm.registerProvider("openai:completions", { scope: ${scope}, baseUrl, apiKey }).`,
+    );
+  }
+}
+
+/** The provider needs a key, and none was given. */
+export class MissingAPIKeyError extends LLMError {
+  override name = "MissingAPIKeyError";
+
+  /** @param envVar The variable that would supply the key, or null where none is read. */
+  constructor(
+    readonly providerId: string,
+    readonly envVar: string | null,
+  ) {
+    super(
+      envVar === null
+        ? `Provider "${providerId}" was registered with an empty apiKey. Give llm.registerProvider ` +
+            `the key of that server, or leave apiKey out if it needs none.`
+        : `Provider "${providerId}" has no API key. Set ${envVar}, or call ` +
+            `llm.registerProvider("${providerId}", { apiKey }).`,
+    );
+  }
+}

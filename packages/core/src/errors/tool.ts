@@ -1,0 +1,86 @@
+import { LLMError } from "./base";
+
+/** Throw this from a tool to tell the model what went wrong. No other error's text reaches it. */
+export class ToolError extends LLMError {
+  override name = "ToolError";
+}
+
+/** The model called a tool that was not offered to it. */
+export class ToolNotFoundError extends ToolError {
+  override name = "ToolNotFoundError";
+
+  constructor(
+    readonly toolName: string,
+    offered: readonly string[],
+  ) {
+    super(
+      `There is no tool named ${JSON.stringify(toolName.slice(0, 100))}. ` +
+        (offered.length > 0 ? `Use one of: ${offered.join(", ")}.` : "No tools were offered."),
+    );
+  }
+}
+
+/** A tool call failed. Where the tool threw, `cause` is what it threw. */
+export class ToolExecutionError extends ToolError {
+  override name = "ToolExecutionError";
+
+  constructor(
+    readonly toolName: string,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+
+  /** Mirascope's name for `cause`. */
+  get toolException(): unknown {
+    return this.cause;
+  }
+}
+
+/** One thing that is wrong with a call's arguments. */
+export interface ArgumentFault {
+  /** Where, such as `lines[0].quantity`. Empty for the arguments as a whole. */
+  readonly path: string;
+  readonly message: string;
+}
+
+const MAX_LISTED_FAULTS = 20;
+
+/** The arguments were refused, so the tool did not run. */
+export class ToolArgumentsError extends ToolExecutionError {
+  override name = "ToolArgumentsError";
+
+  constructor(
+    toolName: string,
+    readonly faults: readonly ArgumentFault[],
+    options?: ErrorOptions,
+  ) {
+    const lines = faults
+      .slice(0, MAX_LISTED_FAULTS)
+      .map(({ path, message }) => `- ${path === "" ? "(arguments)" : path}: ${message}`);
+    if (faults.length > lines.length) lines.push(`- and ${faults.length - lines.length} more`);
+    super(
+      toolName,
+      `Tool "${toolName}" did not run, because its arguments are invalid:\n${lines.join("\n")}\n` +
+        "Correct them and call it again.",
+      options,
+    );
+  }
+}
+
+/** The tool did not finish in time. It may still have had its effect. */
+export class ToolTimeoutError extends ToolExecutionError {
+  override name = "ToolTimeoutError";
+
+  constructor(
+    toolName: string,
+    readonly timeoutMs: number,
+  ) {
+    super(
+      toolName,
+      `Tool "${toolName}" did not finish within ${timeoutMs} ms, so its outcome is unknown. ` +
+        "Check whether it took effect before calling it again.",
+    );
+  }
+}

@@ -1,0 +1,7 @@
+export { call } from "./decorators/call";
+export { prompt } from "./decorators/prompt";
+export { tool } from "./decorators/tool";
+export * as llm from "./llm";
+
+// The contract with @toolscope/compiler.
+export type * from "./schema/signature";

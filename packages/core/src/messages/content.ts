@@ -1,0 +1,18 @@
+/** Text from the user or the model. */
+export interface Text {
+  readonly type: "text";
+  readonly text: string;
+}
+
+/** The model's request to run a tool. Nothing in it has been checked yet. */
+export interface ToolCall {
+  readonly type: "tool_call";
+  readonly id: string;
+  readonly name: string;
+  /** The arguments, as JSON text. */
+  readonly args: string;
+  /** Set when the reply ended before the model finished this call. Such a call never runs. */
+  readonly cutOff?: true;
+}
+
+export type AssistantPart = Text | ToolCall;

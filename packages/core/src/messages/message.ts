@@ -1,0 +1,33 @@
+import type { AssistantPart, Text } from "./content";
+import type { ToolOutput, ToolOutputInit } from "./tool-output";
+
+export type UserPart = Text | ToolOutput;
+
+export interface SystemMessage {
+  readonly role: "system";
+  readonly content: Text;
+}
+
+export interface UserMessage {
+  readonly role: "user";
+  readonly content: readonly UserPart[];
+}
+
+export interface AssistantMessage {
+  readonly role: "assistant";
+  readonly content: readonly AssistantPart[];
+  readonly providerId: string | null;
+  readonly modelId: string | null;
+  /** The provider's own form, whose reasoning state is sent back to the same model only. */
+  readonly rawMessage: unknown;
+}
+
+export type Message = SystemMessage | UserMessage | AssistantMessage;
+
+type UserContentItem = string | UserPart | (ToolOutputInit & { readonly type: "tool_output" });
+
+/** What one user message can be made of. */
+export type UserContent = UserContentItem | readonly UserContentItem[];
+
+/** What a prompt can be: one user message's content, or a whole conversation. */
+export type Content = UserContent | readonly Message[];

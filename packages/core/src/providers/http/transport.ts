@@ -1,0 +1,18 @@
+export interface HttpRequest {
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
+}
+
+export interface HttpReceiver {
+  head(status: number, header: (name: string) => string | undefined): void;
+  data(bytes: Uint8Array): void;
+  end(): void;
+  fail(error: unknown): void;
+}
+
+/**
+ * Starts a POST and returns a function that cancels it. It never follows a redirect, which would
+ * carry the key to wherever the server points.
+ */
+export type Transport = (request: HttpRequest, receiver: HttpReceiver) => () => void;

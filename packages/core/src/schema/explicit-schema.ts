@@ -1,0 +1,105 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/spec";
+import { messageOf, SchemaError } from "../errors";
+import { closeObjects } from "./close-objects";
+import { formatPath } from "./faults";
+import { copySchema, forEachNode, isRecord, type JsonSchema, nodeAt } from "./json-schema";
+import type { Arguments, Refusal } from "./parse-arguments";
+
+/** A schema of Zod 4, ArkType or another library that both validates and gives JSON Schema. */
+export type StandardSchema<Output = unknown> = StandardSchemaV1<unknown, Output> &
+  StandardJSONSchemaV1<unknown, Output>;
+
+export interface ExplicitSchema {
+  readonly parameters: JsonSchema;
+  /** Makes the value that `run` gets from arguments that fit `parameters`. */
+  finish(args: Arguments): Finished | Promise<Finished>;
+}
+
+export type Finished = { readonly args: unknown } | Refusal;
+
+/** Prepares the `parameters` of `llm.tool({ … })`. */
+export function readExplicitSchema(
+  toolName: string,
+  given: JsonSchema | StandardSchema,
+): ExplicitSchema {
+  try {
+    return isStandard(given) ? fromStandardSchema(given) : fromJsonSchema(given);
+  } catch (cause) {
+    throw new SchemaError(`Tool "${toolName}" has unusable parameters: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+function isStandard(given: JsonSchema | StandardSchema): given is StandardSchema {
+  return "~standard" in Object(given);
+}
+
+function fromJsonSchema(given: JsonSchema): ExplicitSchema {
+  const parameters = normalize(given);
+  const defaults = Object.entries(parameters.properties ?? {}).flatMap(([key, schema]) =>
+    isRecord(schema) && "default" in schema ? [{ key, json: JSON.stringify(schema.default) }] : [],
+  );
+  return {
+    parameters,
+    finish(args): Finished {
+      for (const { key, json } of defaults) {
+        if (!Object.hasOwn(args, key)) args[key] = JSON.parse(json);
+      }
+      return { args };
+    },
+  };
+}
+
+function fromStandardSchema({ "~standard": standard }: StandardSchema): ExplicitSchema {
+  if (!("jsonSchema" in (standard as object))) {
+    throw new Error(
+      `this ${standard.vendor} schema cannot give JSON Schema. Use Zod 4.2 or later, ArkType, or plain JSON Schema.`,
+    );
+  }
+  return {
+    parameters: normalize(standard.jsonSchema.input({ target: "draft-2020-12" })),
+    async finish(args): Promise<Finished> {
+      const result = await standard.validate(args);
+      if (!result.issues) return { args: result.value };
+      return {
+        faults: result.issues.map(({ path = [], message }) => ({
+          path: formatPath(path.map((step) => (typeof step === "object" ? step.key : step))),
+          message,
+        })),
+      };
+    },
+  };
+}
+
+function normalize(given: JsonSchema): JsonSchema {
+  if (!isRecord(given) || given.type !== "object") {
+    throw new Error('they must be an object schema, such as { type: "object", properties: {} }.');
+  }
+  const schema = copySchema(given);
+  delete schema.$schema;
+  forEachNode(schema, (node) => checkNode(schema, node));
+  closeObjects(schema);
+  return schema;
+}
+
+// Left to the validator, each of these would fail every call or let anything through.
+function checkNode(root: JsonSchema, node: JsonSchema): void {
+  if (node.$ref !== undefined && nodeAt(root, node.$ref) === undefined) {
+    throw new Error(`$ref "${node.$ref}" leads nowhere. Point it into this schema's $defs.`);
+  }
+  for (const type of [node.type ?? []].flat()) {
+    if (!/^(string|number|integer|boolean|null|array|object)$/.test(type)) {
+      throw new Error(
+        `"${type}" is not a JSON Schema type. Use string, number, integer, boolean, null, array or object.`,
+      );
+    }
+  }
+  if (node.required !== undefined && !Array.isArray(node.required)) {
+    throw new Error('"required" must be a list of names, on the object that holds them.');
+  }
+  if (Array.isArray(node.items)) {
+    throw new Error('"items" holds a list. In JSON Schema 2020-12 a tuple uses "prefixItems".');
+  }
+  if (typeof node.pattern === "string") RegExp(node.pattern, "u");
+}

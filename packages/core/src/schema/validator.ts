@@ -1,0 +1,63 @@
+import { dereference, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import {
+  copySchema,
+  type EditableSchema,
+  forEachNode,
+  type JsonSchema,
+  nodeAt,
+  type Subschema,
+} from "./json-schema";
+import { type Branch, guardUnion } from "./union-guards";
+
+/** One schema, prepared for checking values against it or against any of its nodes. */
+export class Validator {
+  /** A private copy: the validation library writes to its schema, and unions are rewritten. */
+  readonly root: JsonSchema;
+  readonly #lookup: ReturnType<typeof dereference>;
+  readonly #unions = new Map<JsonSchema, readonly Branch[]>();
+  readonly #chains = new Map<JsonSchema, JsonSchema>();
+
+  /** @param inspect Sees the copy while its JSON Pointers are still those of `schema`. */
+  constructor(schema: JsonSchema, inspect?: (root: JsonSchema) => void) {
+    const root = copySchema(schema);
+    this.root = root;
+    this.#lookup = dereference(root as Schema);
+    inspect?.(root);
+    forEachNode(root, (node) => this.#noteUnion(node));
+    for (const [node, chain] of this.#chains) {
+      Object.assign(node, chain, node.anyOf ? { anyOf: undefined } : { oneOf: undefined });
+    }
+  }
+
+  accepts(node: Subschema, value: unknown): boolean {
+    return validate(value, node as Schema, "2020-12", this.#lookup, true).valid;
+  }
+
+  errors(value: unknown, { firstOnly }: { firstOnly: boolean }): OutputUnit[] {
+    return validate(value, this.root as Schema, "2020-12", this.#lookup, firstOnly).errors;
+  }
+
+  /** What `node.$ref` names. */
+  target(node: JsonSchema): Subschema | undefined {
+    const uri = (node as Schema).__absolute_ref__;
+    return uri === undefined ? undefined : (this.#lookup[uri] as Subschema | undefined);
+  }
+
+  /** The branches of the union at `node` that `value` could belong to. */
+  candidates(node: JsonSchema, value: unknown): Subschema[] {
+    return (this.#unions.get(node) ?? [])
+      .filter(({ guard }) => !guard || this.accepts(guard, value))
+      .map(({ schema }) => schema);
+  }
+
+  #noteUnion(node: EditableSchema): void {
+    const schemas = node.anyOf ?? node.oneOf;
+    if (!schemas) return;
+    const resolve = (schema: Subschema): Subschema =>
+      typeof schema === "object" && schema.$ref ? (nodeAt(this.root, schema.$ref) ?? true) : schema;
+    const hasCondition = "if" in node || "then" in node || "else" in node;
+    const guarded = hasCondition ? undefined : guardUnion(schemas, resolve);
+    this.#unions.set(node, guarded?.branches ?? schemas.map((schema) => ({ schema })));
+    if (guarded) this.#chains.set(node, guarded.chain);
+  }
+}

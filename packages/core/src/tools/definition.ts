@@ -1,0 +1,98 @@
+import { checkTimeout, refuseUnknownOptions, UsageError } from "../errors";
+import { ArgumentReader } from "../schema/argument-reader";
+import type { Finished } from "../schema/explicit-schema";
+import { deepFreeze, type JsonSchema } from "../schema/json-schema";
+import type { Arguments } from "../schema/parse-arguments";
+import type { Signature } from "../schema/signature";
+import type { RunScope } from "./context";
+
+export interface ToolOptions {
+  /** The name that the model sees. Defaults to the method's or function's own. */
+  name?: string;
+  /** Replaces the JSDoc text. */
+  description?: string;
+  /**
+   * Whether the provider must hold the model to the schema. Unset: where it can. `true`: always,
+   * or fail before the request. `false`: never. Arguments are validated here in any case.
+   */
+  strict?: boolean;
+  /** How long the tool may take. Defaults to 60,000. */
+  timeoutMs?: number;
+}
+
+const TOOL_OPTIONS = ["name", "description", "strict", "timeoutMs"];
+const DEFAULT_TIMEOUT_MS = 60_000;
+// What every provider accepts.
+const TOOL_NAME = /^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$/;
+
+export function checkToolOptions(subject: string, options: ToolOptions): void {
+  refuseUnknownOptions(subject, options, TOOL_OPTIONS);
+  checkTimeout(subject, options.timeoutMs);
+  if (options.name !== undefined) checkName(options.name);
+}
+
+function checkName(name: string): string {
+  if (TOOL_NAME.test(name)) return name;
+  throw new UsageError(
+    `${JSON.stringify(name)} cannot be a tool's name. Set the name option to at most 64 ASCII ` +
+      'letters, digits, "_" and "-", starting with a letter or "_".',
+  );
+}
+
+/** A tool's schema, and how checked arguments reach its function. */
+export interface Shape extends Pick<
+  Signature,
+  "name" | "description" | "parameters" | "conversions"
+> {
+  finish?(args: Arguments): Finished | Promise<Finished>;
+  toPositional(args: unknown, scope: RunScope): unknown[];
+}
+
+/** All that a tool is apart from its instance, so one is shared by every instance of a class. */
+export class Definition {
+  readonly name: string;
+  readonly description: string;
+  readonly parameters: JsonSchema;
+  readonly strict: boolean | undefined;
+  readonly timeoutMs: number;
+  #reader: ArgumentReader | undefined;
+
+  constructor(
+    readonly shape: Shape,
+    options: ToolOptions,
+  ) {
+    this.name = checkName(options.name ?? shape.name);
+    this.description = options.description ?? (shape.description || this.name);
+    this.parameters = deepFreeze(shape.parameters);
+    this.strict = options.strict;
+    this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  }
+
+  /** Built on the first call, since most offered tools are never called. */
+  get reader(): ArgumentReader {
+    return (this.#reader ??= new ArgumentReader(this.parameters, this.shape.conversions));
+  }
+}
+
+/** The shape of a method or function whose parameters the compiler has read. */
+export function shapeOf(signature: Signature): Shape {
+  return {
+    ...signature,
+    toPositional(checked, scope): unknown[] {
+      const args = checked as Arguments;
+      // A parameter may be called "constructor" or "toString".
+      const valueOf = (name: string): unknown =>
+        Object.hasOwn(args, name) ? args[name] : undefined;
+      const values: unknown[] = [];
+      for (const binding of signature.bindings) {
+        if (binding.kind === "context") values.push(scope.context());
+        else if (binding.kind === "destructured") {
+          const given = binding.fields.filter((field) => Object.hasOwn(args, field));
+          values.push(Object.fromEntries(given.map((field) => [field, args[field]])));
+        } else if (binding.kind === "named") values.push(valueOf(binding.name));
+        else return values.concat(valueOf(binding.name) ?? []);
+      }
+      return values;
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { SchemaError } from "../errors";
+import type { Signature, SignatureAnswer, SignatureQuery } from "../schema/signature";
+
+/** The static method that `toolscope build` adds to a class. */
+const STAMP = "toolscope:signature";
+
+// The second is the compiler's name in an install from git.
+const COMPILER_ENTRIES = ["@toolscope/compiler/lookup", "toolscope/compiler/lookup"];
+
+interface Compiler {
+  findSignature(query: SignatureQuery): SignatureAnswer;
+}
+
+let compiler: Compiler | undefined;
+
+/** Where `tool` was applied. The trace is costly to format, so it is read only without a stamp. */
+export interface CallSite {
+  readonly stack?: string;
+  readonly declaredAt: number;
+}
+
+export function captureCallSite(above: (...args: never[]) => unknown): CallSite {
+  const site: CallSite = { declaredAt: Date.now() };
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 12;
+  Error.captureStackTrace(site, above);
+  Error.stackTraceLimit = stackTraceLimit;
+  return site;
+}
+
+export function stampedSignature(owner: object, member: string): Signature | undefined {
+  if (!Object.hasOwn(owner, STAMP)) return undefined;
+  return (owner as Record<typeof STAMP, (member: string) => Signature | undefined>)[STAMP](member);
+}
+
+/** Reads a signature from the source, which is how development works with no build step. */
+export function askCompiler(site: CallSite, owner: string, member?: string): Signature {
+  const query = { stack: site.stack ?? "", declaredAt: site.declaredAt, owner, member };
+  const answer = (compiler ??= loadCompiler())?.findSignature(query) ?? {
+    problem:
+      "This code was not stamped, and the compiler is not installed. Run `toolscope build` after " +
+      "tsc, or for development install @toolscope/compiler.",
+  };
+  if ("signature" in answer) return answer.signature;
+  const subject = member === undefined ? owner : `${owner}.${member.replace(/^static /, "")}`;
+  throw new SchemaError(`Tool ${subject || "(anonymous)"} has no schema. ${answer.problem}`);
+}
+
+function loadCompiler(): Compiler | undefined {
+  // Loaded this way, the compiler stays out of bundles.
+  const modules = globalThis.process?.getBuiltinModule?.("node:module");
+  if (!modules) return undefined;
+  const app = `${process.cwd()}/`;
+  for (const base of typeof __filename === "string" ? [__filename, app] : [app]) {
+    const load = modules.createRequire(base);
+    for (const entry of COMPILER_ENTRIES) {
+      let file: string;
+      try {
+        file = load.resolve(entry);
+      } catch {
+        continue;
+      }
+      return load(file) as Compiler;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,85 @@
+import type { ToolCall } from "../messages/content";
+import type { ToolOutput } from "../messages/tool-output";
+import type { JsonSchema } from "../schema/json-schema";
+import type { Context } from "./context";
+import type { Definition } from "./definition";
+import { type Runnable, runToolCall } from "./pipeline";
+
+export interface ExecuteOptions {
+  /** What a tool's `llm.Context` parameter gets. */
+  ctx?: Context | undefined;
+}
+
+/** A tool that can be offered to a model. */
+export interface Tool<Result = unknown> {
+  readonly name: string;
+  readonly description: string;
+  /** JSON Schema 2020-12, before any provider's dialect is applied. */
+  readonly parameters: JsonSchema;
+  readonly strict: boolean | undefined;
+  /** Whether the call names this tool. */
+  canExecute(toolCall: ToolCall): boolean;
+  /** Checks the call and runs it. A failure is an output with `error` set, not a rejection. */
+  execute(toolCall: ToolCall, options?: ExecuteOptions): Promise<ToolOutput<Result>>;
+}
+
+const RUNNABLE = Symbol("runnable");
+
+/** The one implementation of `Tool`. A function tool borrows its members. */
+export class RunnableTool<Result = unknown> implements Tool<Result> {
+  readonly [RUNNABLE]: Runnable;
+
+  constructor(runnable: Runnable) {
+    this[RUNNABLE] = runnable;
+  }
+
+  get name(): string {
+    return definitionOf(this).name;
+  }
+
+  get description(): string {
+    return definitionOf(this).description;
+  }
+
+  get parameters(): JsonSchema {
+    return definitionOf(this).parameters;
+  }
+
+  get strict(): boolean | undefined {
+    return definitionOf(this).strict;
+  }
+
+  canExecute(toolCall: ToolCall): boolean {
+    return toolCall.name === this.name;
+  }
+
+  execute(toolCall: ToolCall, options?: ExecuteOptions): Promise<ToolOutput<Result>> {
+    const offered = new Map([[this.name, this[RUNNABLE]]]);
+    return runToolCall(offered, toolCall, options?.ctx, []) as Promise<ToolOutput<Result>>;
+  }
+
+  toJSON(): object {
+    const { name, description, parameters, strict } = this;
+    return { name, description, parameters, strict };
+  }
+}
+
+export function isTool(value: object): value is RunnableTool {
+  return RUNNABLE in value;
+}
+
+export function runnableOf(tool: Tool): Runnable {
+  return (tool as RunnableTool)[RUNNABLE];
+}
+
+export function definitionOf(tool: Tool): Definition {
+  return runnableOf(tool).definition();
+}
+
+/** Makes a function into a tool that can still be called. */
+export function makeCallableTool<Fn extends object>(fn: Fn, runnable: Runnable): Fn & Tool<never> {
+  const { constructor: _constructor, ...members } = Object.getOwnPropertyDescriptors(
+    RunnableTool.prototype,
+  );
+  return Object.defineProperties(fn, { ...members, [RUNNABLE]: { value: runnable } }) as never;
+}

@@ -1,0 +1,83 @@
+import { ToolNotFoundError, UsageError } from "../errors";
+import type { ToolCall } from "../messages/content";
+import type { ToolOutput } from "../messages/tool-output";
+import type { Context } from "./context";
+import { type Runnable, runToolCall, type ToolMiddleware } from "./pipeline";
+import { toolOfMethod, toolsOf } from "./service-tools";
+import { type ExecuteOptions, isTool, runnableOf, type Tool } from "./tool";
+
+/**
+ * What `tools` can list: service instances, `@tool` methods of the calling service, the result of
+ * `llm.toolsOf` or `llm.tool`, and toolkits.
+ */
+export type Tools = readonly object[] | Toolkit;
+
+/** What a toolkit remembers of the call that offered it. */
+export interface ToolkitSettings {
+  readonly ctx?: Context | undefined;
+  readonly middleware?: readonly ToolMiddleware[];
+}
+
+/** The set of tools that one request offers. */
+export class Toolkit {
+  readonly tools: readonly Tool[];
+  readonly #offered = new Map<string, Runnable>();
+  readonly #settings: ToolkitSettings;
+
+  constructor(tools: Tools = [], settings: ToolkitSettings = {}) {
+    this.tools = Object.freeze(collectTools(tools));
+    this.#settings = settings;
+    for (const tool of this.tools) {
+      const { name } = tool;
+      if (this.#offered.has(name)) {
+        throw new UsageError(
+          `Two tools are named "${name}". List it once, rename one with @tool({ name }), or ` +
+            "choose methods with llm.toolsOf(service, ...names).",
+        );
+      }
+      this.#offered.set(name, runnableOf(tool));
+    }
+  }
+
+  /** The tool that the call names. Throws `ToolNotFoundError` if there is none. */
+  get(toolCall: ToolCall): Tool {
+    const tool = this.tools.find((candidate) => candidate.canExecute(toolCall));
+    if (!tool) throw new ToolNotFoundError(toolCall.name, [...this.#offered.keys()]);
+    return tool;
+  }
+
+  /** Checks the call and runs it. A failure is an output with `error` set, not a rejection. */
+  execute(toolCall: ToolCall, options?: ExecuteOptions): Promise<ToolOutput> {
+    const { ctx, middleware = [] } = this.#settings;
+    return runToolCall(this.#offered, toolCall, options?.ctx ?? ctx, middleware);
+  }
+}
+
+/** @param self The service whose `@tool` methods may be listed bare. */
+export function collectTools(tools: Tools, self?: object): Tool[] {
+  if (!(tools instanceof Toolkit || Array.isArray(tools))) {
+    throw new UsageError("tools must be a list or a Toolkit. Write tools: [service].");
+  }
+  const found: Tool[] = [];
+  const add = (source: unknown): void => {
+    if (!isObject(source)) {
+      throw new UsageError(
+        `tools lists ${source === null ? "null" : `a value of type ${typeof source}`}. List ` +
+          "services and tools, and check that each is assigned before the call is made.",
+      );
+    }
+    if (Array.isArray(source)) source.forEach(add);
+    else if (source instanceof Toolkit) found.push(...source.tools);
+    else if (isTool(source)) found.push(source);
+    else {
+      const method = self && typeof source === "function" && toolOfMethod(self, source);
+      found.push(...(method ? [method] : toolsOf(source)));
+    }
+  };
+  add(tools);
+  return found;
+}
+
+function isObject(value: unknown): value is object {
+  return (typeof value === "object" && value !== null) || typeof value === "function";
+}
