@@ -1,0 +1,103 @@
+import { ts } from "../typescript";
+import { splitDocstring } from "./docstring";
+import { CONSTRAINT_TAGS } from "./tags";
+
+export interface Tag {
+  readonly name: string;
+  readonly value: string;
+}
+
+/** What a comment says of one value. */
+export interface ValueDocs {
+  readonly text: string;
+  readonly tags: readonly Tag[];
+}
+
+export interface Docs extends ValueDocs {
+  /** By parameter name, or by a path such as `options.limit`. */
+  readonly parameters: ReadonlyMap<string, ValueDocs>;
+}
+
+export const NO_DOCS: Docs = { text: "", tags: [], parameters: new Map() };
+
+/**
+ * The JSDoc of a declaration. The checker's own reader misses a comment that follows a decorator
+ * or shares a line with the opening brace.
+ */
+export function docsOf(node: ts.Node): Docs | undefined {
+  const { text, hasNoDefaultLib } = node.getSourceFile();
+  if (hasNoDefaultLib) return undefined;
+  const modifiers = ts.canHaveModifiers(node) ? (node.modifiers ?? []) : [];
+  const comments = [node.pos, ...modifiers.map(({ end }) => end)].flatMap((position) => {
+    const sameLine = ts.getTrailingCommentRanges(text, position) ?? [];
+    // In `a: string; /** Of a. */` and a line break, the comment is not about what follows.
+    const endsPreviousLine =
+      /[;,}]/.test(text.charAt(position - 1)) &&
+      /^\s*?[\r\n]/.test(text.slice(sameLine.at(-1)?.end ?? position));
+    return [
+      ...(endsPreviousLine ? [] : sameLine),
+      ...(ts.getLeadingCommentRanges(text, position) ?? []),
+    ];
+  });
+  const comment = comments
+    .map(({ pos, end }) => text.slice(pos, end))
+    .findLast((raw) => /^\/\*\*[^/]/.test(raw));
+  return comment === undefined ? undefined : parseComment(comment);
+}
+
+// At the start of a line any tag counts. Within one, "@" is more often an address or a handle.
+const TAG_START = new RegExp(
+  `^[ \\t]*(?=@[a-zA-Z])|[ \\t]+(?=@(?:param|returns?|${CONSTRAINT_TAGS.join("|")})(?![\\w-]))`,
+  "m",
+);
+// JSDoc's `{type} [name=default] - text`, and Epydoc's `name: text`.
+const PARAMETER =
+  /^(?:\{.*?\}\s+)?(?:\[([^\]=\s]+)[^\]]*\]|(?:\.{3}|\*{1,2})?([^\s:]+))\s*(?:[-:–](?=\s|$)|:)?\s*(.*)$/s;
+
+function parseComment(comment: string): Docs {
+  const [prose = "", ...blocks] = `\0${stripDecoration(comment)}`
+    .replace(/^\0(?=@)/, "\0\n")
+    .split(TAG_START);
+  const { text, parameters: pasted } = splitDocstring(prose.slice(1));
+  const parameters = new Map<string, ValueDocs>();
+  for (const [name, description] of pasted)
+    parameters.set(name, { text: tidy(description), tags: [] });
+
+  const tags: Tag[] = [];
+  // Constraint tags after a @param belong to that parameter.
+  let current = tags;
+  for (const block of blocks) {
+    const [, name = "", value = ""] = /^@([\w-]+):?\s*(.*)$/s.exec(block.trim()) ?? [];
+    const parameter = /^(param|arg|argument|keyword)$/.test(name) ? PARAMETER.exec(value) : null;
+    if (parameter) {
+      current = [];
+      const description = tidy(parameter[3]!.replace(/[ \t]*\n[ \t]*/g, "\n"));
+      parameters.set(parameter[1] ?? parameter[2]!, { text: description, tags: current });
+    } else current.push({ name, value });
+  }
+  const tagged = tags.find(({ name }) => name === "description")?.value;
+  return { text: tidy(tagged ?? text), tags, parameters };
+}
+
+function stripDecoration(comment: string): string {
+  const [first = "", ...rest] = comment
+    .slice(3)
+    .replace(/\*+\/$/, "")
+    .split(/\r\n?|\n/);
+  const starred = rest.every((line) => /^\s*(\*|$)/.test(line));
+  const lines = rest.map((line) => (starred ? line.replace(/^\s*\*?/, "") : line).trimEnd());
+  const margin = Math.min(...lines.filter(Boolean).map((line) => line.search(/\S/)));
+  return [first.trim(), ...lines.map((line) => line.slice(margin))]
+    .join("\n")
+    .replaceAll('"""', "")
+    .trim();
+}
+
+function tidy(text: string): string {
+  return text
+    .replace(
+      /\{@link(?:code|plain)?\s+([^\s|}]+)[\s|]*([^}]*)\}/g,
+      (_link, target: string, label: string) => label || target,
+    )
+    .trim();
+}

@@ -1,0 +1,202 @@
+import type { Binding, Signature } from "toolscope";
+import { type Docs, docsOf, type ValueDocs } from "../docs/comment";
+import type { Problem } from "../problem";
+import { hasMarker, plainName } from "../syntax";
+import { ts } from "../typescript";
+import { constantOf } from "./constants";
+import { type Draft, takeConversions } from "./draft";
+import { SchemaGenerator } from "./generator";
+import { allowsAbsence } from "./objects";
+
+export type Outcome = { readonly signature: Signature } | { readonly problems: readonly Problem[] };
+
+/** One of the tool's parameters, as the model sees it. */
+interface Field {
+  readonly name: string;
+  readonly schema: Draft;
+  readonly required: boolean;
+}
+
+/** Reads a method's or function's parameters and comments into a signature. */
+export function readSignature(
+  checker: ts.TypeChecker,
+  name: string,
+  fn: ts.SignatureDeclaration,
+  docs: Docs,
+): Outcome {
+  const generator = new SchemaGenerator(checker, name);
+  const bindings: Binding[] = [];
+  const fields = new Map<string, Field>();
+
+  for (const parameter of fn.parameters) {
+    const own = plainName(parameter.name);
+    if (own === "this") continue;
+    const type = checker.getTypeAtLocation(parameter);
+    if (bindings.length === 0 && hasMarker(checker, type, "context")) {
+      bindings.push({ kind: "context" });
+      continue;
+    }
+    generator.within({ name: own ?? "", at: parameter, written: parameter.type }, () => {
+      const found =
+        own === undefined
+          ? readPattern(generator, parameter, type, docs)
+          : [readNamed(generator, own, parameter, type, docs)];
+      for (const field of found) {
+        if (fields.has(field.name))
+          generator.refuse(`"${field.name}" names two parameters. Rename one.`);
+        fields.set(field.name, field);
+      }
+      bindings.push(
+        own === undefined
+          ? { kind: "destructured", fields: found.map((field) => field.name) }
+          : { kind: parameter.dotDotDotToken ? "rest" : "named", name: own },
+      );
+      return {};
+    });
+  }
+  if (generator.problems.length > 0) return { problems: generator.problems };
+
+  const all = [...fields.values()];
+  const parameters: Draft = {
+    type: "object",
+    properties: Object.fromEntries(all.map((field) => [field.name, field.schema])),
+    required: all.filter((field) => field.required).map((field) => field.name),
+    additionalProperties: false,
+    ...(Object.keys(generator.definitions).length > 0 && { $defs: generator.definitions }),
+  };
+  const conversions = takeConversions(parameters);
+  return {
+    signature: {
+      name,
+      description: docs.text,
+      parameters: parameters as Signature["parameters"],
+      bindings,
+      ...(Object.keys(conversions).length > 0 && { conversions }),
+    },
+  };
+}
+
+function readNamed(
+  generator: SchemaGenerator,
+  name: string,
+  parameter: ts.ParameterDeclaration,
+  type: ts.Type,
+  docs: Docs,
+): Field {
+  const { initializer, questionToken, dotDotDotToken } = parameter;
+  const schema = describeParameter(generator, parameter, type);
+  // A pasted Python docstring has max_results where the method has maxResults.
+  const snakeCase = name.replace(/(?<=[a-z\d])[A-Z]/g, "_$&").toLowerCase();
+  generator.document(schema, docs.parameters.get(name) ?? docs.parameters.get(snakeCase));
+  generator.document(schema, docsOf(parameter));
+  for (const [path, fieldDocs] of docs.parameters) {
+    if (path.startsWith(`${name}.`) || path.startsWith(`${name}[].`))
+      documentPath(generator, schema, path, fieldDocs);
+  }
+  setDefault(generator, schema, initializer);
+  const required = dotDotDotToken
+    ? "minItems" in schema
+    : !initializer && !questionToken && !allowsAbsence(type);
+  return { name, schema, required };
+}
+
+/** The fields of a destructured object become the tool's own parameters. */
+function readPattern(
+  generator: SchemaGenerator,
+  parameter: ts.ParameterDeclaration,
+  type: ts.Type,
+  docs: Docs,
+): Field[] {
+  const described = describeParameter(generator, parameter, type);
+  const schema = described.$ref
+    ? structuredClone(generator.definitions[described.$ref.split("/").at(-1)!]!)
+    : described;
+  if (
+    !ts.isObjectBindingPattern(parameter.name) ||
+    !schema.properties ||
+    schema.additionalProperties !== false ||
+    schema.patternProperties
+  ) {
+    if (generator.problems.length === 0) {
+      generator.refuse(
+        "only an object with fixed keys can be destructured here. Give the parameter a name.",
+      );
+    }
+    return [];
+  }
+
+  for (const [path, fieldDocs] of docs.parameters) {
+    // Both `@param options.limit` and `@param limit` describe the field `limit`.
+    documentPath(
+      generator,
+      schema,
+      Object.hasOwn(schema.properties, path.split(".")[0]!) ? `.${path}` : path,
+      fieldDocs,
+    );
+  }
+  const { elements } = parameter.name;
+  return Object.entries(schema.properties).map(([name, field]) => {
+    const element = elements.find(
+      (each) => !each.dotDotDotToken && plainName(each.propertyName ?? each.name) === name,
+    );
+    setDefault(generator, field, element?.initializer);
+    return {
+      name,
+      schema: field,
+      required: !element?.initializer && (schema.required?.includes(name) ?? false),
+    };
+  });
+}
+
+function describeParameter(
+  generator: SchemaGenerator,
+  parameter: ts.ParameterDeclaration,
+  type: ts.Type,
+): Draft {
+  const { checker } = generator;
+  const inferred = checker.isArrayType(type)
+    ? checker.getTypeArguments(type as ts.TypeReference)[0]!
+    : type;
+  const isUntyped =
+    !parameter.type &&
+    !ts.getJSDocType(parameter) &&
+    (inferred.flags &
+      (ts.TypeFlags.Any | ts.TypeFlags.Never | ts.TypeFlags.Undefined | ts.TypeFlags.Null) ||
+      (!parameter.initializer && !ts.isIdentifier(parameter.name)));
+  if (!isUntyped) return generator.describe(type, parameter.type);
+  return generator.refuse(
+    "it has no type. Annotate it; `unknown` takes any JSON value.",
+    parameter.initializer !== undefined,
+  );
+}
+
+/** Applies `@param a.b.c` to the schema of `a`. */
+function documentPath(
+  generator: SchemaGenerator,
+  schema: Draft,
+  path: string,
+  docs: ValueDocs,
+): void {
+  const keys = path.replaceAll("[]", "").split(".").slice(1);
+  const holders = (each: Draft): Draft[] =>
+    (each.anyOf ?? (each.items ? [each.items] : undefined))?.flatMap(holders) ?? [each];
+  const targets = keys.reduce(
+    (found, key) =>
+      found
+        .flatMap(holders)
+        .flatMap(({ properties = {} }) =>
+          Object.hasOwn(properties, key) ? [properties[key]!] : [],
+        ),
+    keys.length > 0 ? [schema] : [],
+  );
+  for (const target of targets) generator.document(target, docs);
+}
+
+function setDefault(
+  generator: SchemaGenerator,
+  schema: Draft,
+  initializer: ts.Expression | undefined,
+): void {
+  const value = initializer && constantOf(generator.checker, initializer);
+  if (value !== undefined) schema.default = value;
+}

@@ -1,0 +1,7 @@
+import { statSync } from "node:fs";
+
+/** Changes whenever the file does. Empty if there is no such file. */
+export function fingerprint(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats ? `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
+}

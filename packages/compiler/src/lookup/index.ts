@@ -1,0 +1,79 @@
+// This entry runs inside the app, so it must not load TypeScript.
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { SignatureAnswer, SignatureQuery } from "toolscope";
+import { fingerprint } from "../fingerprint";
+import { ancestors } from "../paths";
+import { readCache, writeCache } from "./cache";
+import { type Frame, framesOf } from "./frames";
+import type { ChildAnswer, Manifest } from "./manifest";
+import { pickAnswer } from "./pick";
+
+/** Finds the signature of the tool that was declared at the query's stack trace. */
+export function findSignature(query: SignatureQuery): SignatureAnswer {
+  const frames = framesOf(query.stack);
+  const file = frames[0]?.file;
+  if (file === undefined || !existsSync(file)) {
+    return {
+      problem:
+        "Its source file was not found. Run `toolscope build` after tsc, and bundle or deploy that output.",
+    };
+  }
+  const project = [...ancestors(dirname(file))].find((directory) =>
+    existsSync(join(directory, "tsconfig.json")),
+  );
+
+  for (const subject of project === undefined ? [file] : [project, file]) {
+    const cached = answerFrom(readCache(subject), query, frames);
+    // A failure may be cured by a file that did not exist, so it is not trusted.
+    if (cached && "signature" in cached) return cached;
+  }
+  const extracted = extractInChild(file);
+  if ("problem" in extracted) return extracted;
+  writeCache(extracted.wholeProject ? (project ?? file) : file, extracted);
+  return (
+    answerFrom(extracted, query, frames) ?? {
+      problem:
+        `It was not found in ${file}. Write @tool on the method itself, or llm.tool(fn) on the ` +
+        'function itself, and check that "toolscope" resolves from that file.',
+    }
+  );
+}
+
+function answerFrom(
+  manifest: Manifest | undefined,
+  query: SignatureQuery,
+  frames: readonly Frame[],
+): SignatureAnswer | undefined {
+  const { file } = frames[0]!;
+  const listed = manifest?.files[file];
+  if (!listed || listed.fingerprint !== fingerprint(file)) return undefined;
+  const answer = pickAnswer(
+    listed.entries,
+    query,
+    frames.filter((frame) => frame.file === file),
+  );
+  const editedAt = statSync(listed.source).mtimeMs;
+  if (answer && editedAt > query.declaredAt + 1 && editedAt <= Date.now()) {
+    return { problem: `${listed.source} was edited after it was loaded. Restart the program.` };
+  }
+  return answer;
+}
+
+/** A child keeps TypeScript's memory, and the app's loaders and mocks, apart from each other. */
+function extractInChild(file: string): ChildAnswer {
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const { status, stdout, stderr, error } = spawnSync(
+    process.execPath,
+    [join(__dirname, "child.js"), file],
+    {
+      encoding: "utf8",
+      maxBuffer: Infinity,
+      env: { ...process.env, NODE_OPTIONS: "", NODE_V8_COVERAGE: "" },
+    },
+  );
+  if (status === 0) return JSON.parse(stdout) as ChildAnswer;
+  return {
+    problem: `The compiler failed on ${file}. Run \`toolscope build\` to see more.\n${error?.message ?? stderr}`,
+  };
+}

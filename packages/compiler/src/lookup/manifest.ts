@@ -1,0 +1,28 @@
+import type { SignatureAnswer } from "toolscope";
+
+/** What the runtime needs to know of one tool. */
+export interface Entry {
+  readonly owner: string;
+  readonly member?: string;
+  /** Where its class or call stands, in the file that it is listed under. */
+  readonly lines: readonly [first: number, last: number];
+  readonly answer: SignatureAnswer;
+}
+
+export interface ListedFile {
+  readonly fingerprint: string;
+  /** The file that the entries were read from. */
+  readonly source: string;
+  readonly entries: readonly Entry[];
+}
+
+/** The result of one extraction, as it is cached. */
+export interface Manifest {
+  readonly dependencies: Readonly<Record<string, string>>;
+  /** By the path that a stack trace shows: a source file, or its compiled form. */
+  readonly files: Readonly<Record<string, ListedFile>>;
+  /** False where no tsconfig lists the file that was asked for, so that it was read alone. */
+  readonly wholeProject: boolean;
+}
+
+export type ChildAnswer = Manifest | { readonly problem: string };
