@@ -1,0 +1,47 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import { Project, ROOT, tsconfig } from "../../../test/support/project";
+
+const usage = readFileSync(join(__dirname, "fixtures/usage.ts"), "utf8");
+const COMPILERS = {
+  "7": join(ROOT, "node_modules/typescript/bin/tsc"),
+  "5.9": require.resolve("typescript/bin/tsc", {
+    paths: [join(ROOT, "node_modules/typescript-json-schema")],
+  }),
+};
+
+test.each([
+  ["7", true],
+  ["7", false],
+  ["5.9", true],
+  ["5.9", false],
+] as const)(
+  "right uses compile and wrong ones do not: TypeScript %s, experimentalDecorators %s",
+  async (version, experimentalDecorators) => {
+    const config = tsconfig({
+      experimentalDecorators,
+      declaration: true,
+      skipLibCheck: version === "5.9",
+    });
+    const project = new Project({ "tsconfig.json": config, "src/usage.ts": usage }, ["zod"]);
+    expect(await project.run("node", [COMPILERS[version]])).toEqual({
+      code: 0,
+      stdout: "",
+      stderr: "",
+    });
+  },
+);
+
+test("the public types have no `any`, and need no development dependency", async () => {
+  const project = new Project({
+    "tsconfig.json": tsconfig(),
+    "src/main.ts": 'export * from "toolscope";',
+  });
+  const files = (await project.output("tsc", ["--listFilesOnly"])).trim().split("\n");
+  const own = files.filter((file) => file.includes("/core/dist/"));
+  const code = (file: string) => readFileSync(file, "utf8").replace(/\/\*.*?\*\//gs, "");
+  expect(own.length).toBeGreaterThan(10);
+  expect(own.filter((file) => /\bany\b/.test(code(file)))).toEqual([]);
+  expect(files.filter((file) => file.includes("/openai/"))).toEqual([]);
+});

@@ -1,0 +1,81 @@
+// Installs the committed code into projects outside the checkout, and runs the README's example.
+import { match, ok } from "node:assert";
+import { execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { startScriptedModel } from "../examples/math-assistant/scripted-model";
+
+const ROOT = resolve(__dirname, "..");
+const ANSWER = /159\.9015764916355\n$/;
+
+function firstBlock(file: string, language: string): string {
+  const block = new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "s").exec(
+    readFileSync(join(ROOT, file), "utf8"),
+  );
+  ok(block, `${file} shows no ${language} block.`);
+  return block[1]!;
+}
+
+async function run(cwd: string, [command, ...args]: string[], env: object = {}): Promise<string> {
+  // npm's own settings for this script would leak into the project's installs.
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^npm_(package|lifecycle|config_local)/.test(name),
+  );
+  const options = { cwd, env: { ...Object.fromEntries(inherited), ...env } };
+  return (await promisify(execFile)(command!, args, options)).stdout;
+}
+
+async function checkInstall(project: string, installs: string[][], env: object): Promise<void> {
+  mkdirSync(join(project, "src"), { recursive: true });
+  writeFileSync(join(project, "package.json"), '{ "private": true, "type": "module" }');
+  writeFileSync(join(project, "src/main.ts"), firstBlock("README.md", "ts"));
+  for (const install of [...installs, ["-D", "typescript", "tsx", "@types/node"]]) {
+    await run(project, ["npm", "install", ...install]);
+  }
+  match(await run(project, ["npx", "tsx", "src/main.ts"], env), ANSWER);
+
+  writeFileSync(join(project, "tsconfig.json"), firstBlock("docs/setup.md", "json"));
+  await run(project, ["npx", "tsc"]);
+  match(await run(project, ["npx", "toolscope", "build"]), /Stamped 2 tools/);
+  // What is deployed has no sources and no compiler.
+  for (const gone of [
+    "src",
+    "node_modules/@toolscope",
+    "node_modules/typescript-json-schema",
+    "node_modules/.cache",
+  ]) {
+    rmSync(join(project, gone), { recursive: true, force: true });
+  }
+  match(await run(project, ["node", "dist/main.js"], env), ANSWER);
+}
+
+async function main(): Promise<void> {
+  const scratch = mkdtempSync(join(tmpdir(), "toolscope installs "));
+  const model = await startScriptedModel();
+  const env = { OPENAI_BASE_URL: model.baseUrl, OPENAI_API_KEY: "scripted" };
+  try {
+    await run(ROOT, ["npm", "pack", "--workspaces", "--pack-destination", scratch]);
+    const tarball = (pattern: RegExp): string =>
+      join(
+        scratch,
+        readdirSync(scratch).find((file) => pattern.test(file))!,
+      );
+    const packed = [[tarball(/^toolscope-\d/)], ["-D", tarball(/^toolscope-compiler-/)]];
+    await checkInstall(join(scratch, "from tarballs"), packed, env);
+    console.log("From tarballs: the example runs under tsx and after tsc && toolscope build.");
+
+    await checkInstall(join(scratch, "from git"), [[`git+${pathToFileURL(ROOT).href}`]], env);
+    console.log("From git: the example runs under tsx and after tsc && toolscope build.");
+  } finally {
+    model.close();
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+main().catch((error: Error & { stdout?: string }) => {
+  console.error(error.message, error.stdout ?? "");
+  process.exitCode = 1;
+});

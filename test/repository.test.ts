@@ -1,0 +1,44 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import { Project, ROOT } from "./support/project";
+
+const read = (file: string) => readFileSync(join(ROOT, file), "utf8");
+
+test("the root package, which a git install gets, has every package's dependencies and entries", () => {
+  const root = JSON.parse(read("package.json"));
+  for (const folder of readdirSync(join(ROOT, "packages"))) {
+    const { dependencies, exports } = JSON.parse(read(`packages/${folder}/package.json`));
+    expect(root.dependencies).toMatchObject(dependencies);
+    for (const [entry, file] of Object.entries<string>(exports)) {
+      if (entry === "./package.json") continue;
+      const name = folder === "core" ? entry : entry.replace(".", `./${folder}`);
+      expect(root.exports[name]).toBe(file.replace(".", `./packages/${folder}`));
+    }
+  }
+});
+
+test("ESM and CommonJS get one instance", async () => {
+  const project = new Project({
+    "main.mjs": `import { createRequire } from "node:module"; import { call, llm, prompt, tool } from "toolscope";
+      const required = createRequire(import.meta.url)("toolscope");
+      console.log(llm === required.llm, tool === required.tool, call === llm.call, prompt === llm.prompt);`,
+  });
+  expect(await project.output("node", ["main.mjs"])).toBe("true true true true\n");
+});
+
+test.each([
+  ["schema/a.ts", "../messages/message", 1],
+  ["tools/a.ts", "../responses/response", 1],
+  ["responses/a.ts", "../providers/registry", 1],
+  ["providers/deep/a.ts", "../../tools/tool", 1],
+  ["models/a.ts", "../index", 1],
+  ["models/a.ts", "../providers/registry", 0],
+])("the linter judges an import in %s from %s", async (file, from, code) => {
+  const project = new Project({
+    ".oxlintrc.json": read(".oxlintrc.json"),
+    [`packages/core/src/${file}`]: `export { a } from "${from}";\n`,
+  });
+  const ran = await project.run("oxlint", ["packages"]);
+  expect([ran.code, ran.stdout.includes("no-restricted-imports")]).toEqual([code, code === 1]);
+});
