@@ -1,14 +1,12 @@
 // Installs the committed code into projects outside the checkout, and runs the README's example.
 import { match, ok } from "node:assert";
-import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
 import { startScriptedModel } from "../examples/math-assistant/scripted-model";
+import { ROOT, run, runMain } from "./run";
 
-const ROOT = resolve(__dirname, "..");
 const ANSWER = /159\.9015764916355\n$/;
 
 function firstBlock(file: string, language: string): string {
@@ -17,15 +15,6 @@ function firstBlock(file: string, language: string): string {
   );
   ok(block, `${file} shows no ${language} block.`);
   return block[1]!;
-}
-
-async function run(cwd: string, [command, ...args]: string[], env: object = {}): Promise<string> {
-  // npm's own settings for this script would leak into the project's installs.
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^npm_(package|lifecycle|config_local)/.test(name),
-  );
-  const options = { cwd, env: { ...Object.fromEntries(inherited), ...env } };
-  return (await promisify(execFile)(command!, args, options)).stdout;
 }
 
 async function checkInstall(project: string, installs: string[][], env: object): Promise<void> {
@@ -75,7 +64,4 @@ async function main(): Promise<void> {
   }
 }
 
-main().catch((error: Error & { stdout?: string }) => {
-  console.error(error.message, error.stdout ?? "");
-  process.exitCode = 1;
-});
+runMain(main);

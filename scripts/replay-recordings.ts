@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join, resolve } from "node:path";
 import { llm } from "toolscope";
+import { runMain } from "./run";
 
 interface Exchange {
   readonly stream: boolean;
@@ -91,7 +92,4 @@ async function main(folder: string | undefined): Promise<void> {
   if (counts.failed > 0) process.exitCode = 1;
 }
 
-main(process.argv[2]).catch((error: Error) => {
-  console.error(error.message);
-  process.exitCode = 1;
-});
+runMain(() => main(process.argv[2]));

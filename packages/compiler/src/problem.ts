@@ -6,8 +6,8 @@ export interface Problem {
   readonly line: number;
   readonly column: number;
   readonly message: string;
-  /** Set where reading more of the project's dependencies might resolve it. */
-  readonly unresolved?: boolean;
+  /** What might resolve it with no change to the tool. */
+  readonly cure?: "more sources" | "type arguments" | undefined;
 }
 
 export function formatProblem(

@@ -116,7 +116,7 @@ test("unstamped output with no sources names the remedy", async () => {
 });
 
 test("output that is missing, or older than its source, is refused", async () => {
-  const project = new Project({ ...sources, "tsconfig.json": tsconfig() });
+  const project = new Project({ ...sources, "tsconfig.json": tsconfig({ incremental: true }) });
   expect(await project.run("toolscope", ["build"])).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/src\/service\.ts:\d+:\d+ - error: .*Run tsc first/),
@@ -130,6 +130,17 @@ test("output that is missing, or older than its source, is refused", async () =>
     /dist\/service\.js does not match its source/,
   );
   expect((await project.run("node", ["dist/main.js"])).stderr).toMatch(/does not match its source/);
+});
+
+test("output is refused if only a type has changed since, or if Node could not run it", async () => {
+  const project = new Project({ ...sources, "tsconfig.json": tsconfig() });
+  await project.output("tsc");
+  project.write({ "src/service.ts": SERVICE.replace("name: string", "name: number") });
+  expect((await project.run("toolscope", ["build"])).stderr).toMatch(/does not match its source/);
+  await project.output("tsc", ["--target", "esnext"]);
+  expect((await project.run("toolscope", ["build"])).stderr).toMatch(
+    /still has decorators.*es2022/,
+  );
 });
 
 test("a missing or broken tsconfig is named", async () => {

@@ -218,6 +218,8 @@ describe("a call", () => {
     [() => weather.viaPrompt("Weather in Oslo?", ""), /is not a model id/],
     [() => new llm.Model(MODEL, { max_tokens: 5 } as never), /no option "max_tokens".*maxTokens/],
     [() => llm.call(MODEL, { tool: [] } as never), /no option "tool"/],
+    [() => new llm.Context({ dep: 1 } as never), /no option "dep"/],
+    [() => (llm.call(MODEL, {}) as any)(() => "a"), /pass it in the same call/],
     [() => new llm.Model(MODEL).call([]), /empty list/],
     [() => new llm.Model(MODEL).call(undefined as never), /content of undefined/],
     [

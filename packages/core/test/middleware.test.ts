@@ -91,3 +91,16 @@ test("a tool layer cannot get unchecked arguments to a tool, and its own throw r
   expect(output!.error).toBeInstanceOf(llm.ToolArgumentsError);
   await expect(run(() => Promise.reject(new Error("cancelled")))).rejects.toThrow("cancelled");
 });
+
+test("misshapen middleware is refused, not ignored", async () => {
+  expect(() => llm.use((() => {}) as never)).toThrow(/needs a request or a tool function/);
+  const run = (layer: object) => new llm.Model(MODEL).call("Go.", { middleware: [layer] });
+  await expect(run({ onRequest() {} })).rejects.toThrow(/needs a request/);
+  await expect(
+    run({
+      request: async (_request: unknown, next: () => unknown) => {
+        await next();
+      },
+    }),
+  ).rejects.toThrow(/returned nothing/);
+});

@@ -210,6 +210,17 @@ describe("the result", () => {
     ['say "hi"', 'say "hi"'],
     [{ a: [1, null] }, '{"a":[1,null]}'],
     [undefined, "null"],
+    [[Number.NaN, -Infinity], '["NaN","-Infinity"]'],
+    [
+      {
+        failed: Object.assign(new Error("SECRET"), {
+          sql: "SECRET",
+          toJSON: () => ({ key: "SECRET" }),
+        }),
+      },
+      '{"failed":"An error occurred."}',
+    ],
+    [new llm.ToolError("Sold out."), "Sold out."],
     [
       { at: new Date(0), big: 2n ** 64n },
       '{"at":"1970-01-01T00:00:00.000Z","big":"18446744073709551616"}',
@@ -253,6 +264,36 @@ describe("the result", () => {
     expect(server.results).toEqual([
       expect.stringMatching(/^Tool "work" ran, but its result was too large/),
     ]);
+  });
+
+  test.each([
+    [[Promise.resolve(1)], /await that/],
+    [new Set([1]).values(), /collect that/],
+  ])("that JSON would empty is a failure (%#)", async (value, remedy) => {
+    expect(
+      (
+        await execute(
+          returning(() => value),
+          "work",
+        )
+      ).error!.message,
+    ).toMatch(remedy);
+  });
+
+  test("that is a response gives its answer, not its conversation", async () => {
+    const inner = () =>
+      new llm.Model(MODEL).call([llm.messages.system("SECRET")], { tools: [new Shop()] });
+    expect((await execute(returning(inner), "work")).modelText).toBe("Done.");
+    expect(
+      (
+        await execute(
+          returning(async () => ({ inner: await inner() })),
+          "work",
+        )
+      ).modelText,
+    ).toBe('{"inner":"Done."}');
+    server.script(calls(["purge"]));
+    expect((await execute(returning(inner), "work")).error!.message).toMatch(/runTools/);
   });
 
   test("with a cycle says that the tool ran", async () => {

@@ -293,6 +293,17 @@ describe("an explicit schema", () => {
     ).toMatchObject([{ path: "extra" }]);
   });
 
+  test.each([
+    [z.string().regex(/^[a-z]+$/i), "Oslo", "0slo"],
+    [z.string().regex(new RegExp("^\\d\\-\\d$")), "1-2", "12"],
+    [z.url(), "https://example.com/München?a[]=1", "no"],
+    [z.string().trim().toUpperCase().length(3), " usd ", "us"],
+  ])("a Standard Schema judges its own strings (%#)", async (text, good, bad) => {
+    const take = llm.tool({ name: "take", parameters: z.object({ text }), run() {} });
+    expect((await execute(take, "take", { text: good })).error).toBeNull();
+    expect(faultsOf(await execute(take, "take", { text: bad }))).toMatchObject([{ path: "text" }]);
+  });
+
   test.each<[unknown, RegExp]>([
     [{ type: "string" }, /must be an object schema/],
     [undefined, /must be an object schema/],

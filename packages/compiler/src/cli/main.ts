@@ -1,28 +1,27 @@
-import { program } from "commander";
-import { formatProblem, ProjectError } from "../problem";
+import { type Command, program } from "commander";
+import { ProjectError } from "../problem";
+import type { CommandOptions } from "./commands";
 
-function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+type Commands = typeof import("./commands");
+
+function define(name: keyof Commands, description: string): Command {
+  return (
+    program
+      .command(name)
+      .description(description)
+      .option("-p, --project <tsconfig>", "the tsconfig file, or its folder", "tsconfig.json")
+      // Loaded here, so that --help does not wait for TypeScript.
+      .action((options: CommandOptions) => (require("./commands") as Commands)[name](options))
+  );
 }
 
 program.name("toolscope").description("Reads tool schemas from TypeScript types and JSDoc.");
-
-program
-  .command("build")
-  .description("stamp the schemas into the JavaScript that tsc wrote, for production")
-  .option("-p, --project <tsconfig>", "the tsconfig file, or its folder", "tsconfig.json")
-  .action(({ project }: { project: string }) => {
-    // Loaded here, so that --help does not wait for TypeScript.
-    const { build } = require("../stamp/build") as typeof import("../stamp/build");
-    const { problems, toolCount, fileCount } = build(project);
-    if (problems.length > 0) {
-      const listed = problems.map((problem) => formatProblem(problem)).join("\n");
-      throw new ProjectError(
-        `${listed}\n\nFound ${count(problems.length, "error")}. Nothing was stamped.`,
-      );
-    }
-    console.log(`Stamped ${count(toolCount, "tool")} in ${count(fileCount, "file")}.`);
-  });
+define("build", "stamp the schemas into the JavaScript that tsc wrote, for production");
+define("tools", "print each tool as the model will see it").option(
+  "--json",
+  "print JSON, for scripts",
+);
+define("check", "fail on broken tools, and warn of missing descriptions");
 
 try {
   program.parse();

@@ -41,7 +41,7 @@ export function applyTag(schema: Draft, tag: Tag): string | undefined {
   } else if (word === "false") return undefined;
   else value = true;
 
-  return constrain(schema, name, value)
+  return constrain(schema, name, value, { orItems: true })
     ? undefined
     : `@${name} does not apply to this type. Remove it, or change the type.`;
 }

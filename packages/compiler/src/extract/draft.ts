@@ -16,6 +16,8 @@ export interface Draft {
   $defs?: Record<string, Draft>;
   /** Moved out of the schema once it is finished. */
   conversion?: Conversion;
+  /** What a numeric enum's values stand for. It joins the description once that is settled. */
+  legend?: string;
   [keyword: string]: unknown;
 }
 
@@ -26,37 +28,70 @@ function typesFor(keyword: string): string[] {
 }
 
 /**
- * Sets a keyword wherever it has an effect: on the schema, on the branches of a union, or else on
- * an array's items. Returns false if there is no such place.
+ * Narrows a schema by a keyword wherever that has an effect: on the schema, on the branches of a
+ * union or, with `orItems`, on an array's items. Returns false if there is no such place.
  */
-export function constrain(schema: Draft, keyword: string, value: unknown): boolean {
+export function constrain(
+  schema: Draft,
+  keyword: string,
+  value: unknown,
+  options: { orItems: boolean },
+): boolean {
   if (schema.conversion === "bigint") return false;
   if (schema.anyOf)
-    return schema.anyOf.filter((branch) => constrain(branch, keyword, value)).length > 0;
+    return schema.anyOf.filter((branch) => constrain(branch, keyword, value, options)).length > 0;
   const types = [schema.type ?? []].flat();
   if (!types.some((type) => typesFor(keyword).includes(type))) {
-    return schema.items !== undefined && constrain(schema.items, keyword, value);
+    return (
+      options.orItems &&
+      schema.items !== undefined &&
+      constrain(schema.items, keyword, value, options)
+    );
   }
-  if (keyword === "integer") {
-    const narrowed = types.map((type) => (type === "number" ? "integer" : type));
-    schema.type = narrowed.length === 1 ? narrowed[0] : narrowed;
-  } else if (keyword === "pattern" && typeof schema.pattern === "string") {
-    // A template literal's own pattern has to hold as well.
-    schema.pattern = `^(?=[\\s\\S]*?(?:${schema.pattern}))[\\s\\S]*?(?:${String(value)})`;
+  const present = schema[keyword];
+  if (keyword === "integer")
+    setTypes(
+      schema,
+      types.map((type) => (type === "number" ? "integer" : type)),
+    );
+  else if (typeof present === "number" && typeof value === "number" && /min|max/i.test(keyword)) {
+    schema[keyword] = /min/i.test(keyword) ? Math.max(present, value) : Math.min(present, value);
+  } else if (keyword === "pattern" && typeof present === "string" && present !== value) {
+    // Both have to hold, and a schema has room for one.
+    schema.pattern = `^(?=[\\s\\S]*?(?:${present}))[\\s\\S]*?(?:${String(value)})`;
   } else schema[keyword] = value;
   return true;
 }
 
-/** Removes the conversion marks from a schema, and returns them by JSON Pointer. */
-export function takeConversions(
+function setTypes(schema: Draft, types: string[]): void {
+  schema.type = types.length === 1 ? types[0] : types;
+}
+
+export function withoutNull(schema: Draft): Draft {
+  if (Array.isArray(schema.type))
+    setTypes(
+      schema,
+      schema.type.filter((type) => type !== "null"),
+    );
+  if (schema.enum) schema.enum = schema.enum.filter((value) => value !== null);
+  if (!schema.anyOf) return schema;
+  const { anyOf, ...rest } = schema;
+  const branches = anyOf.filter(({ type }) => type !== "null").map(withoutNull);
+  return branches.length === 1 ? { ...branches[0], ...rest } : { ...schema, anyOf: branches };
+}
+
+/** Removes the marks that are not JSON Schema, and returns the conversions by JSON Pointer. */
+export function finishDraft(
   schema: Draft,
   pointer = "#",
   found: Record<string, Conversion> = {},
 ): Record<string, Conversion> {
-  if (schema.conversion) found[pointer] = schema.conversion;
+  if (schema.conversion !== undefined) found[pointer] = schema.conversion;
+  if (schema.legend) schema.description = `${schema.description ?? ""} (${schema.legend})`.trim();
   delete schema.conversion;
+  delete schema.legend;
   for (const keyword of ["items", "additionalProperties"] as const) {
-    if (schema[keyword]) takeConversions(schema[keyword], `${pointer}/${keyword}`, found);
+    if (schema[keyword]) finishDraft(schema[keyword], `${pointer}/${keyword}`, found);
   }
   for (const keyword of [
     "properties",
@@ -67,7 +102,7 @@ export function takeConversions(
   ] as const) {
     for (const [key, child] of Object.entries(schema[keyword] ?? {})) {
       const step = encodeURIComponent(key.replaceAll("~", "~0").replaceAll("/", "~1"));
-      takeConversions(child, `${pointer}/${keyword}/${step}`, found);
+      finishDraft(child, `${pointer}/${keyword}/${step}`, found);
     }
   }
   return found;

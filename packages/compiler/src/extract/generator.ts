@@ -1,3 +1,4 @@
+import type { DtoClass } from "toolscope";
 import { getDefaultArgs, JsonSchemaGenerator } from "typescript-json-schema";
 import { docsOf, type ValueDocs } from "../docs/comment";
 import { applyTag } from "../docs/tags";
@@ -7,6 +8,7 @@ import { ts } from "../typescript";
 import { describeBuiltIn, describeTuple } from "./built-ins";
 import { literalOf } from "./constants";
 import type { Draft } from "./draft";
+import type { Callable } from "./found";
 import { describeObject } from "./objects";
 import { INTEGER_PATTERN, templatePattern } from "./templates";
 import { expandAliases, findUnresolved, inWrittenOrder, writtenPart } from "./type-syntax";
@@ -53,6 +55,7 @@ export class SchemaGenerator extends BaseGenerator {
   readonly problems: Problem[] = [];
   /** Recursive types. Everything else is written in place. */
   readonly definitions: Record<string, Draft> = Object.create(null) as Record<string, Draft>;
+  readonly classes: { declaration: ts.ClassLikeDeclaration; dto: DtoClass }[] = [];
   readonly #places: Place[] = [];
   readonly #open = new Set<ts.Type>();
   readonly #definitionNames = new Map<ts.Type, string>();
@@ -62,7 +65,9 @@ export class SchemaGenerator extends BaseGenerator {
 
   constructor(
     readonly checker: ts.TypeChecker,
-    private readonly toolName: string,
+    private readonly tool: Callable,
+    /** Whether to leave out the rules that hold only after a `@Transform`. */
+    readonly beforeTransforms: boolean,
   ) {
     super([], {}, {}, {}, checker, getDefaultArgs());
   }
@@ -77,7 +82,7 @@ export class SchemaGenerator extends BaseGenerator {
   }
 
   /** Reports a problem with the current place, and gives a schema to go on with. */
-  refuse(message: string, unresolved = false): Draft {
+  refuse(message: string, cure?: Problem["cure"]): Draft {
     const path = this.#places
       .slice(0, 8)
       .map(({ name }) => name)
@@ -89,8 +94,8 @@ export class SchemaGenerator extends BaseGenerator {
     )!.at!;
     const problem = {
       ...positionOf(at),
-      message: `Tool "${this.toolName}", parameter "${path}": ${message}`,
-      unresolved,
+      message: `Tool "${this.tool.name}", parameter "${path}": ${message}`,
+      cure,
     };
     if (!this.problems.some((known) => known.message === problem.message))
       this.problems.push(problem);
@@ -209,6 +214,14 @@ export class SchemaGenerator extends BaseGenerator {
       (branch) => branch.enum && !branch.description,
     );
     if (holder) holder.enum = [...new Set(literals)];
+    const numbered = types.filter(
+      (member) => member.isNumberLiteral() && member.flags & TypeFlags.EnumLiteral,
+    );
+    if (holder && numbered.length > 0) {
+      holder.legend = numbered
+        .map((member) => `${literalOf(this.checker, member)} = ${member.symbol.name}`)
+        .join(", ");
+    }
     return schema;
   }
 
@@ -216,10 +229,11 @@ export class SchemaGenerator extends BaseGenerator {
     const declaration = type.isTypeParameter()
       ? (type as ts.Type).symbol.declarations?.[0]
       : undefined;
-    if (!declaration || !ts.isFunctionLike(declaration.parent)) {
+    if (declaration?.parent !== this.tool.declaration) {
       return this.refuse(
         `${this.checker.typeToString(type)} depends on a type parameter, so its shape is not known here. Use a ` +
-          "concrete type; in a generic class, override the method as a @tool in each subclass.",
+          "concrete type or an explicit schema; for a generic class, offer a subclass that gives the type arguments.",
+        "type arguments",
       );
     }
     const { constraint } = declaration as ts.TypeParameterDeclaration;
@@ -240,7 +254,7 @@ export class SchemaGenerator extends BaseGenerator {
   #unresolved(name: string): Draft {
     return this.refuse(
       `${name} cannot be resolved. Check its import, and that its package is installed.`,
-      true,
+      "more sources",
     );
   }
 }

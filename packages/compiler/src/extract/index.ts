@@ -1,8 +1,12 @@
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Problem } from "../problem";
 import type { Project } from "../project/config";
+import { DECLARATION_FILE } from "../project/output";
 import { ProgramLoader, REACHES } from "../project/program";
-import { findSites, type Site } from "./sites";
+import type { FoundTool, Site } from "./found";
+import { isGeneric } from "./methods";
+import { findSites } from "./sites";
 
 export interface Analysis {
   /** The sites of each source file that has any. */
@@ -19,14 +23,14 @@ export function analyze(project: Project, roots: readonly string[] = project.fil
 
   for (const reach of REACHES) {
     const program = loader.load(roots, reach);
-    const checker = program.getTypeChecker();
     let needsMore = false;
     for (const source of program.getSourceFiles()) {
       const file = resolve(source.fileName);
       if (source.isDeclarationFile || settled.has(file)) continue;
-      const { sites, incomplete } = findSites(checker, source);
+      const { sites, incomplete } = findSites(program, source);
       if (sites.length > 0) files.set(file, sites);
-      if (incomplete || problemsOf(sites).some((problem) => problem.unresolved)) needsMore = true;
+      const problems = sites.flatMap(({ tools }) => tools).flatMap(problemsOfTool);
+      if (incomplete || problems.some(({ cure }) => cure === "more sources")) needsMore = true;
       else settled.add(file);
     }
     if (!needsMore) break;
@@ -34,8 +38,40 @@ export function analyze(project: Project, roots: readonly string[] = project.fil
   return { files, dependencies: loader.dependencies };
 }
 
-export function problemsOf(sites: readonly Site[]): Problem[] {
-  return sites.flatMap(({ tools }) =>
-    tools.flatMap(({ outcome }) => ("problems" in outcome ? outcome.problems : [])),
-  );
+/**
+ * Like `analyze`, but only for `file` and the files that can matter, so that editing any other
+ * file leaves a cached result valid.
+ * @param withSiblings Whether to read the project's other tools too. One costs as much as ten.
+ */
+export function analyzeAround(project: Project, file: string, withSiblings: boolean): Analysis {
+  const isRelevant = (each: string): boolean => {
+    if (DECLARATION_FILE.test(each)) return true;
+    const text = readFileSync(each, "utf8");
+    return /\bdeclare\s+(global|module)\b/.test(text) || (withSiblings && /tool/i.test(text));
+  };
+  const analysis = analyze(project, [file, ...project.files.filter(isRelevant)]);
+  // A generic class's subclasses can be anywhere.
+  return toolsOf(analysis).some(isGeneric) ? analyze(project, [file, ...project.files]) : analysis;
+}
+
+export function toolsOf({ files }: Analysis): FoundTool[] {
+  return [...files.values()].flat().flatMap(({ tools }) => tools);
+}
+
+/** What has to change before a build. A generic tool is in order once a subclass fixes its types. */
+export function problemsOf(analysis: Analysis): Problem[] {
+  const tools = toolsOf(analysis);
+  const fixed = new Set(tools.filter(({ inherited }) => inherited).map(idOf));
+  return tools
+    .filter((tool) => !(isGeneric(tool) && fixed.has(idOf(tool))))
+    .flatMap(problemsOfTool);
+}
+
+/** The same for a method and for each subclass's version of it. */
+export function idOf({ position: { file, line, column } }: FoundTool): string {
+  return `${file}:${line}:${column}`;
+}
+
+export function problemsOfTool({ outcome }: FoundTool): readonly Problem[] {
+  return "problems" in outcome ? outcome.problems : [];
 }

@@ -1,52 +1,48 @@
 import { docsOf } from "../docs/comment";
+import { hasModifier } from "../syntax";
 import { ts } from "../typescript";
 import type { Draft } from "./draft";
 import { ABSENT, type SchemaGenerator } from "./generator";
+import { describeProperty, type Property } from "./properties";
 import { templatePattern } from "./templates";
 import { writtenPart } from "./type-syntax";
 
-/** Whether a value of this type may be left out. */
-export function allowsAbsence(type: ts.Type): boolean {
-  return (type.isUnion() ? type.types : [type]).some((member) => member.flags & ABSENT);
-}
-
-/** Describes an interface, a type literal, a mapped type or an intersection of them. */
+/** Describes a class, an interface, a type literal, a mapped type or an intersection of them. */
 export function describeObject(
   generator: SchemaGenerator,
   type: ts.Type,
   node: ts.TypeNode | undefined,
 ): Draft {
   const { checker } = generator;
-  if (
-    (type.isIntersection() ? type.types : [type]).some(
-      (part) => part.symbol?.flags & ts.SymbolFlags.Class,
-    )
-  ) {
-    return generator.refuse(
-      `${checker.typeToString(type)} is a class. Use an interface or a type alias.`,
-    );
-  }
-  const schema: Draft = { type: "object" };
-  const declaration = type.symbol?.declarations?.find(ts.isInterfaceDeclaration);
-  const properties: [string, Draft][] = [];
-  const required: string[] = [];
+  const parts = type.isIntersection() ? type.types : [type];
+  const [dto, ...others] = parts.flatMap(
+    (part) => part.symbol?.declarations?.find(ts.isClassLike) ?? [],
+  );
+  const fault =
+    others.length > 0
+      ? "cannot be an instance of two classes. Use one class."
+      : dto && whyNotBuildable(dto);
+  if (fault) return generator.refuse(`${checker.typeToString(type)} ${fault}`);
 
-  for (const property of checker.getPropertiesOfType(type)) {
-    const propertyType = checker.getTypeOfSymbol(property);
-    // A key that is a symbol is a brand, and `key?: never` only rules the key out.
-    if (String(property.escapedName).startsWith("__@") || propertyType.flags & ABSENT) continue;
-    properties.push([property.name, describeProperty(generator, property, propertyType)]);
-    if (!(property.flags & ts.SymbolFlags.Optional) && !allowsAbsence(propertyType))
-      required.push(property.name);
-  }
-
+  const properties = checker
+    .getPropertiesOfType(type)
+    .flatMap((symbol) => describeProperty(generator, symbol, dto !== undefined) ?? []);
+  const required = properties.filter((property) => property.required).map(({ key }) => key);
   const indexes = checker.getIndexInfosOfType(type);
-  if (properties.length > 0 || indexes.length === 0)
-    schema.properties = Object.fromEntries(properties);
-  if (required.length > 0) schema.required = required;
-  schema.additionalProperties = false;
+  const schema: Draft = {
+    type: "object",
+    ...((properties.length > 0 || indexes.length === 0) && {
+      properties: Object.fromEntries(properties.map((each) => [each.key, each.schema])),
+    }),
+    ...(required.length > 0 && { required }),
+    additionalProperties: false,
+  };
+
   for (const { keyType, type: valueType } of indexes) {
     if (keyType.flags & ts.TypeFlags.ESSymbolLike || valueType.flags & ABSENT) continue;
+    // A free key could replace one of the instance's methods or private fields.
+    if (dto)
+      return generator.refuse("a class cannot take free keys. Move them into a Record property.");
     const value = generator.describe(valueType, writtenPart(checker, node, valueType));
     const pattern = templatePattern(keyType);
     if (pattern === undefined)
@@ -54,18 +50,53 @@ export function describeObject(
     if (pattern === templatePattern(checker.getStringType())) schema.additionalProperties = value;
     else schema.patternProperties = { ...schema.patternProperties, [pattern]: value };
   }
+
+  if (dto) schema.conversion = noteClass(generator, dto, properties);
+  const declaration = dto ?? type.symbol?.declarations?.find(ts.isInterfaceDeclaration);
   if (declaration) generator.document(schema, docsOf(declaration));
   return schema;
 }
 
-function describeProperty(generator: SchemaGenerator, property: ts.Symbol, type: ts.Type): Draft {
-  const declarations = property.declarations ?? [];
-  const [declaration] = declarations;
-  const written = declaration && ts.isPropertySignature(declaration) ? declaration.type : undefined;
-  return generator.within({ name: property.name, at: declaration, written }, () => {
-    const schema = generator.describe(type, written);
-    // An intersection can declare one property several times.
-    for (const each of declarations) generator.document(schema, docsOf(each));
-    return schema;
-  });
+/** An instance is made with no arguments, and its fields are then set. */
+function whyNotBuildable(declaration: ts.ClassLikeDeclaration): string | undefined {
+  if (hasModifier(declaration, ts.ModifierFlags.Abstract))
+    return "is abstract. Use a concrete class, or a union of them.";
+  const constructor = declaration.members.findLast(ts.isConstructorDeclaration);
+  if (!constructor) return undefined;
+  const needsArguments = constructor.parameters.some(
+    (each) => !each.initializer && !each.questionToken && !each.dotDotDotToken,
+  );
+  const onlyStores =
+    constructor.body?.statements.every((statement) =>
+      /^(Object\.assign\(this\b|super\(|this\.(\w+) = \2;?$)/.test(statement.getText()),
+    ) &&
+    !constructor.parameters.some((each) =>
+      hasModifier(each, ts.ModifierFlags.NonPublicAccessibilityModifier),
+    );
+  if (
+    hasModifier(constructor, ts.ModifierFlags.NonPublicAccessibilityModifier) ||
+    (needsArguments && !onlyStores)
+  ) {
+    return "cannot be made without its constructor's arguments. Take its fields as an interface, and construct it in the tool.";
+  }
+  return undefined;
+}
+
+function noteClass(
+  generator: SchemaGenerator,
+  declaration: ts.ClassLikeDeclaration,
+  properties: readonly Property[],
+): number {
+  const known = generator.classes.findIndex((each) => each.declaration === declaration);
+  if (known >= 0) return known;
+  const renamed = properties
+    .filter(({ key, name }) => key !== name)
+    .map(({ key, name }) => [key, name] as const);
+  const transformed = properties.filter((property) => property.transformed).map(({ key }) => key);
+  const dto = {
+    name: declaration.name?.text ?? "default",
+    ...(renamed.length > 0 && { renamed: Object.fromEntries(renamed) }),
+    ...(transformed.length > 0 && { transformed }),
+  };
+  return generator.classes.push({ declaration, dto }) - 1;
 }

@@ -1,14 +1,18 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Binding, Signature } from "toolscope";
 import { type Docs, docsOf, type ValueDocs } from "../docs/comment";
 import type { Problem } from "../problem";
 import { hasMarker, plainName } from "../syntax";
 import { ts } from "../typescript";
 import { constantOf } from "./constants";
-import { type Draft, takeConversions } from "./draft";
+import { type Draft, finishDraft } from "./draft";
+import type { Callable } from "./found";
 import { SchemaGenerator } from "./generator";
-import { allowsAbsence } from "./objects";
+import { allowsAbsence } from "./properties";
 
-export type Outcome = { readonly signature: Signature } | { readonly problems: readonly Problem[] };
+type Reading =
+  | { readonly signature: Signature; readonly classes: readonly ts.ClassLikeDeclaration[] }
+  | { readonly problems: readonly Problem[] };
 
 /** One of the tool's parameters, as the model sees it. */
 interface Field {
@@ -18,43 +22,70 @@ interface Field {
 }
 
 /** Reads a method's or function's parameters and comments into a signature. */
-export function readSignature(
-  checker: ts.TypeChecker,
-  name: string,
-  fn: ts.SignatureDeclaration,
-  docs: Docs,
-): Outcome {
-  const generator = new SchemaGenerator(checker, name);
+export function readSignature(checker: ts.TypeChecker, callable: Callable): Reading {
+  const generator = new SchemaGenerator(checker, callable, false);
+  const { parameters, bindings } = readParameters(generator, callable);
+  if (generator.problems.length > 0) return { problems: generator.problems };
+
+  let conversions = finishDraft(parameters);
+  let accepted: Draft | undefined;
+  if (generator.classes.some(({ dto }) => dto.transformed)) {
+    accepted = readParameters(new SchemaGenerator(checker, callable, true), callable).parameters;
+    conversions = finishDraft(accepted);
+  }
+  const signature = {
+    name: callable.name,
+    description: callable.docs.text,
+    parameters,
+    ...(accepted && !isDeepStrictEqual(accepted, parameters) && { accepted }),
+    bindings,
+    ...(Object.keys(conversions).length > 0 && { conversions }),
+    ...(generator.classes.length > 0 && { classes: generator.classes.map(({ dto }) => dto) }),
+  };
+  return {
+    signature: signature as Signature,
+    classes: generator.classes.map(({ declaration }) => declaration),
+  };
+}
+
+function readParameters(
+  generator: SchemaGenerator,
+  { declaration, docs, instantiated }: Callable,
+): { parameters: Draft; bindings: Binding[] } {
+  const { checker } = generator;
   const bindings: Binding[] = [];
   const fields = new Map<string, Field>();
 
-  for (const parameter of fn.parameters) {
-    const own = plainName(parameter.name);
-    if (own === "this") continue;
-    const type = checker.getTypeAtLocation(parameter);
-    if (bindings.length === 0 && hasMarker(checker, type, "context")) {
+  const declared = declaration.parameters.filter(({ name }) => plainName(name) !== "this");
+  for (const [position, parameter] of declared.entries()) {
+    const fixed = instantiated?.parameters[position];
+    const type = fixed ? checker.getTypeOfSymbol(fixed) : checker.getTypeAtLocation(parameter);
+    if (position === 0 && hasMarker(checker, type, "context")) {
       bindings.push({ kind: "context" });
       continue;
     }
-    generator.within({ name: own ?? "", at: parameter, written: parameter.type }, () => {
-      const found =
-        own === undefined
-          ? readPattern(generator, parameter, type, docs)
-          : [readNamed(generator, own, parameter, type, docs)];
-      for (const field of found) {
-        if (fields.has(field.name))
-          generator.refuse(`"${field.name}" names two parameters. Rename one.`);
-        fields.set(field.name, field);
-      }
-      bindings.push(
-        own === undefined
-          ? { kind: "destructured", fields: found.map((field) => field.name) }
-          : { kind: parameter.dotDotDotToken ? "rest" : "named", name: own },
-      );
-      return {};
-    });
+    const name = plainName(parameter.name);
+    generator.within(
+      { name: name ?? parameter.name.getText(), at: parameter, written: parameter.type },
+      () => {
+        const { found, dto } =
+          name === undefined
+            ? readPattern(generator, parameter, type, docs)
+            : { found: [readNamed(generator, name, parameter, type, docs)] };
+        for (const field of found) {
+          if (fields.has(field.name))
+            generator.refuse(`"${field.name}" names two parameters. Rename one.`);
+          fields.set(field.name, field);
+        }
+        bindings.push(
+          name === undefined
+            ? { kind: "destructured", fields: found.map((field) => field.name), dto }
+            : { kind: parameter.dotDotDotToken ? "rest" : "named", name },
+        );
+        return {};
+      },
+    );
   }
-  if (generator.problems.length > 0) return { problems: generator.problems };
 
   const all = [...fields.values()];
   const parameters: Draft = {
@@ -64,16 +95,7 @@ export function readSignature(
     additionalProperties: false,
     ...(Object.keys(generator.definitions).length > 0 && { $defs: generator.definitions }),
   };
-  const conversions = takeConversions(parameters);
-  return {
-    signature: {
-      name,
-      description: docs.text,
-      parameters: parameters as Signature["parameters"],
-      bindings,
-      ...(Object.keys(conversions).length > 0 && { conversions }),
-    },
-  };
+  return { parameters, bindings };
 }
 
 function readNamed(
@@ -106,7 +128,7 @@ function readPattern(
   parameter: ts.ParameterDeclaration,
   type: ts.Type,
   docs: Docs,
-): Field[] {
+): { found: Field[]; dto?: number | undefined } {
   const described = describeParameter(generator, parameter, type);
   const schema = described.$ref
     ? structuredClone(generator.definitions[described.$ref.split("/").at(-1)!]!)
@@ -122,7 +144,7 @@ function readPattern(
         "only an object with fixed keys can be destructured here. Give the parameter a name.",
       );
     }
-    return [];
+    return { found: [] };
   }
 
   for (const [path, fieldDocs] of docs.parameters) {
@@ -135,7 +157,7 @@ function readPattern(
     );
   }
   const { elements } = parameter.name;
-  return Object.entries(schema.properties).map(([name, field]) => {
+  const found = Object.entries(schema.properties).map(([name, field]) => {
     const element = elements.find(
       (each) => !each.dotDotDotToken && plainName(each.propertyName ?? each.name) === name,
     );
@@ -146,6 +168,7 @@ function readPattern(
       required: !element?.initializer && (schema.required?.includes(name) ?? false),
     };
   });
+  return { found, dto: schema.conversion as number | undefined };
 }
 
 function describeParameter(
@@ -166,7 +189,7 @@ function describeParameter(
   if (!isUntyped) return generator.describe(type, parameter.type);
   return generator.refuse(
     "it has no type. Annotate it; `unknown` takes any JSON value.",
-    parameter.initializer !== undefined,
+    parameter.initializer && "more sources",
   );
 }
 

@@ -29,7 +29,7 @@ function bodyOf(type: ts.Type): string | undefined {
       const isMiddleString = holes[index] === "[\\s\\S]*" && index + 2 < texts.length;
       // As in TypeScript, a string ends at the first delimiter. That also keeps matching linear.
       const hole = !isMiddleString ? holes[index] : next ? upTo(next) : "[\\s\\S]";
-      return escape(text) + (hole ?? "");
+      return escapePattern(text) + (hole ?? "");
     })
     .join("");
 }
@@ -43,10 +43,10 @@ const CASE_PATTERNS: Partial<Record<string, string>> = {
 
 function upTo(delimiter: string): string {
   return delimiter.length === 1
-    ? `[^${escape(delimiter)}]*`
-    : `(?:(?!${escape(delimiter)})[\\s\\S])*`;
+    ? `[^${escapePattern(delimiter)}]*`
+    : `(?:(?!${escapePattern(delimiter)})[\\s\\S])*`;
 }
 
-function escape(text: string): string {
+export function escapePattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

@@ -9,7 +9,7 @@ const FRAME =
   /^\s*at (?:async )?(?:.*? \()??((?:file:\/\/|\/|[A-Za-z]:[\\/]).*?):(\d+)(?::\d+)?\)?$/;
 // Libraries that apply decorators on a class's behalf.
 const HELPER =
-  /[\\/](tslib|reflect-metadata|@swc[\\/]helpers|@babel[\\/]runtime|@oxc-project[\\/+]runtime[^\\/]*|@nestjs[\\/]common)[\\/]/;
+  /[\\/](tslib|reflect-metadata|@swc[\\/]helpers|@babel[\\/]runtime|@nestjs[\\/]common)[\\/]|@oxc-project[\\/+]runtime/;
 
 /** The frames of a stack trace that lie in the app's files, innermost first. */
 export function framesOf(stack: string): Frame[] {

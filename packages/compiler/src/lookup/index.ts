@@ -1,13 +1,16 @@
-// This entry runs inside the app, so it must not load TypeScript.
+// This entry runs inside the app, so it loads TypeScript only to tell two classes of one name apart.
 import { existsSync, statSync } from "node:fs";
+import { findSourceMap } from "node:module";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { SignatureAnswer, SignatureQuery } from "toolscope";
 import { fingerprint } from "../fingerprint";
 import { ancestors } from "../paths";
 import { readCache, writeCache } from "./cache";
+import { loadClasses } from "./classes";
 import { type Frame, framesOf } from "./frames";
 import type { ChildAnswer, Manifest } from "./manifest";
-import { pickAnswer } from "./pick";
+import { pickEntry, pickInherited } from "./pick";
 
 /** Finds the signature of the tool that was declared at the query's stack trace. */
 export function findSignature(query: SignatureQuery): SignatureAnswer {
@@ -47,17 +50,45 @@ function answerFrom(
 ): SignatureAnswer | undefined {
   const { file } = frames[0]!;
   const listed = manifest?.files[file];
-  if (!listed || listed.fingerprint !== fingerprint(file)) return undefined;
-  const answer = pickAnswer(
+  if (!manifest || !listed || listed.fingerprint !== fingerprint(file)) return undefined;
+  const own = pickEntry(
     listed.entries,
     query,
     frames.filter((frame) => frame.file === file),
   );
+  if (!own) return undefined;
   const editedAt = statSync(listed.source).mtimeMs;
-  if (answer && editedAt > query.declaredAt + 1 && editedAt <= Date.now()) {
+  if (editedAt > query.declaredAt + 1 && editedAt <= Date.now()) {
     return { problem: `${listed.source} was edited after it was loaded. Restart the program.` };
   }
-  return answer;
+
+  const inherited =
+    "problem" in own.answer
+      ? pickInherited(manifest, own, query.heirs?.map(({ name }) => name) ?? [])
+      : undefined;
+  const { answer } = inherited?.entry ?? own;
+  if ("problem" in answer) return answer;
+  const { signature, classSources } = answer;
+  const place = {
+    anchor: query.heirs?.find(({ name }) => name === inherited?.entry.owner) ?? query.owner,
+    source: inherited?.source ?? listed.source,
+    outputs: runsOutput(file, listed.source, manifest) ? manifest.outputs : {},
+  };
+  return {
+    signature: {
+      ...signature,
+      loadClasses: () => loadClasses(classSources, query.parameterTypes ?? [], place),
+    },
+  };
+}
+
+/** With source maps on, a stack trace names the source even where its compiled form runs. */
+function runsOutput(traced: string, source: string, { outputs }: Manifest): boolean {
+  const output = outputs[source];
+  if (traced !== source || output === undefined) return traced !== source;
+  return (
+    require.cache[output] !== undefined || findSourceMap(pathToFileURL(output).href) !== undefined
+  );
 }
 
 /** A child keeps TypeScript's memory, and the app's loaders and mocks, apart from each other. */

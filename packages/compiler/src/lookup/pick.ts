@@ -1,51 +1,57 @@
-import type { SignatureAnswer, SignatureQuery } from "toolscope";
+import type { SignatureQuery } from "toolscope";
 import type { Frame } from "./frames";
-import type { Entry } from "./manifest";
+import { definitionOf } from "./inspector";
+import type { Entry, Manifest } from "./manifest";
 
-/** The answer for the one entry of a file that the query's name and stack trace point to. */
-export function pickAnswer(
+/** The one entry of a file that the query is about. */
+export function pickEntry(
   entries: readonly Entry[],
   { owner, member }: SignatureQuery,
   frames: readonly Frame[],
-): SignatureAnswer | undefined {
-  const sameKey = entries.filter((entry) => entry.member === member);
-  const named = sameKey.filter((entry) => baseName(entry.owner) === baseName(owner));
-  const around = sameKey.filter(({ lines: [first, last] }) =>
-    (member === undefined ? frames.slice(0, 1) : frames).some(
-      ({ line }) => line >= first && line <= last,
-    ),
-  );
-
-  let found: Entry[];
-  if (member === undefined)
-    found =
-      around.length > 1 ? around.filter((entry) => owner !== "" && named.includes(entry)) : around;
-  else if (named.length === 1) found = named;
-  else
-    found = lastBefore(
-      named.length > 0
-        ? named
-        : sameKey.filter((entry) => entry.owner === "" || around.includes(entry)),
-      frames,
-    );
-
-  if (found.length === 1) return found[0]!.answer;
-  if (found.length === 0 && around.length <= 1) return undefined;
-  return {
-    problem: `${frames[0]!.file}:${frames[0]!.line} has several tools that cannot be told apart. Give each its own line.`,
-  };
-}
-
-/** Legacy decorators run just after their class, and compilers' helpers stand before any class. */
-function lastBefore(classes: readonly Entry[], frames: readonly Frame[]): Entry[] {
-  for (const frame of frames) {
-    const nearest = classes.findLast(({ lines }) => lines[0] <= frame.line);
-    if (nearest) return classes.filter(({ lines }) => lines[0] === nearest.lines[0]);
+): Entry | undefined {
+  const sameKey = entries.filter((entry) => entry.member === member && !entry.inherited);
+  // esbuild turns `Service` into `_Service`.
+  const isNamed = (entry: Entry): boolean =>
+    owner.name !== "" && [entry.owner, `_${entry.owner}`].includes(owner.name);
+  if (member !== undefined) {
+    const [named, rival] = sameKey.filter(isNamed);
+    if (named && !rival) return named;
+    // Some compilers' source maps leave out the code that applies decorators, so a trace's lines can mislead.
+    const definition = sameKey.length > 0 ? definitionOf(owner) : undefined;
+    if (definition)
+      return (require("./in-script") as typeof import("./in-script")).entryAt(sameKey, definition);
   }
-  return [];
+
+  const traced = member === undefined ? frames.slice(0, 1) : frames;
+  const around = sameKey.filter(({ lines: [first, last] }) =>
+    traced.some(({ line }) => line >= first && line <= last),
+  );
+  const [found, rival] = around.length > 1 ? around.filter(isNamed) : around;
+  if (around.length === 0 || (found && !rival)) return found;
+  const problem = `${frames[0]!.file}:${frames[0]!.line} has several tools that cannot be told apart. Give each its own line.`;
+  return { ...around[0]!, answer: { problem } };
 }
 
-/** Compilers turn `Service` into `_Service` or `Service2` to avoid a clash. */
-function baseName(name: string): string {
-  return name.replace(/^_+|[_$]?\d+$/g, "");
+/** The version of a generic class's tool that the nearest subclass has, with that subclass's file. */
+export function pickInherited(
+  { files }: Manifest,
+  { id }: Entry,
+  heirs: readonly string[],
+): { entry: Entry; source: string } | undefined {
+  const versions = Object.entries(files)
+    .filter(([file, { source }]) => file === source)
+    .flatMap(([source, { entries }]) =>
+      entries
+        .filter((entry) => entry.inherited && entry.id === id)
+        .map((entry) => ({ entry, source })),
+    );
+  for (const heir of heirs) {
+    const [version, rival] = versions.filter(
+      ({ entry }) => entry.owner === heir || entry.owner === heir.replace(/^_/, ""),
+    );
+    if (!version) continue;
+    const problem = `Two of its subclasses are named ${heir}, in ${version.source} and ${rival?.source}. Rename one.`;
+    return rival ? { ...version, entry: { ...version.entry, answer: { problem } } } : version;
+  }
+  return undefined;
 }

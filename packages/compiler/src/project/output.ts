@@ -26,6 +26,15 @@ export function outputFinder({ options, files }: Project): (source: string) => s
   };
 }
 
+/** An incremental build skips a file that was saved unchanged, so its times prove nothing. */
+export function isOlderThanSource({ options }: Project, source: string, output: string): boolean {
+  return (
+    !options.incremental &&
+    !options.composite &&
+    statSync(output).mtimeMs < statSync(source).mtimeMs
+  );
+}
+
 function commonDirectory(files: readonly string[]): string {
   const sources = files.filter((file) => !DECLARATION_FILE.test(file));
   const holdsAll = (directory: string): boolean =>

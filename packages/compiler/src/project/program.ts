@@ -53,6 +53,8 @@ export class ProgramLoader {
         const { text } = literal;
         const mode = ts.getModeForUsageLocation(source, literal, options);
         let found = ts.resolveModuleName(text, importer, options, host, cache, undefined, mode);
+        if (!found.resolvedModule && text.startsWith("#/"))
+          found = resolveHashSlash(text, importer, options, host, mode);
         if (!found.resolvedModule && reach !== "sources")
           found = ts.resolveModuleName(text, importer, lenient, host);
         const isPackage = found.resolvedModule?.isExternalLibraryImport && !text.startsWith(".");
@@ -83,4 +85,27 @@ export class ProgramLoader {
       types: reach !== "everything" ? [] : options.types?.includes("*") ? undefined : options.types,
     };
   }
+}
+
+/** Node and TypeScript 6 allow `#/…` in package.json's imports. TypeScript 5.9 needs a name after the `#`. */
+function resolveHashSlash(
+  specifier: string,
+  importer: string,
+  options: ts.CompilerOptions,
+  host: ts.CompilerHost,
+  mode: ts.ResolutionMode,
+): ts.ResolvedModuleWithFailedLookupLocations {
+  const renaming = {
+    ...host,
+    readFile: (file: string) => host.readFile(file)?.replaceAll('"#/', '"#root/'),
+  };
+  return ts.resolveModuleName(
+    specifier.replace("#/", "#root/"),
+    importer,
+    options,
+    renaming,
+    undefined,
+    undefined,
+    mode,
+  );
 }

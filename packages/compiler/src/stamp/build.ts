@@ -1,12 +1,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
-import { analyze, problemsOf } from "../extract";
-import type { Site } from "../extract/sites";
-import type { Problem } from "../problem";
-import { type Project, withReferences } from "../project/config";
-import { outputFinder } from "../project/output";
-import { applyEdits, stampEdits } from "./edits";
+import { problemsOf, toolsOf } from "../extract";
+import { analyzeWorkspace } from "../extract/workspace";
+import { type Problem, ProjectError } from "../problem";
+import { isOlderThanSource, outputFinder } from "../project/output";
+import { applyEdits, parse, staleOutputMessage, stampEdits } from "./edits";
+import { type FilePlan, planStamps } from "./plan";
 import { readSourceMap, shiftSourceMap, withInlineMap } from "./source-map";
+import { forEachDescendant } from "../syntax";
+import { ts } from "../typescript";
 
 export interface BuildResult {
   readonly problems: readonly Problem[];
@@ -16,47 +18,57 @@ export interface BuildResult {
 
 /** Stamps the output of a project and of those it references. With any problem, nothing is written. */
 export function build(configPath: string): BuildResult {
-  const problems: Problem[] = [];
-  const writes = new Map<string, string>();
-  const done = new Set<string>();
-  let toolCount = 0;
+  const workspace = analyzeWorkspace(configPath, ({ options }) => !options.noEmit);
+  const finders = workspace.projects.map((project) => ({ project, find: outputFinder(project) }));
+  const ownerOf = (source: string): (typeof finders)[number] =>
+    finders.find(({ project }) => project.files.includes(source)) ?? finders.at(-1)!;
+  const outputOf = (source: string): string => {
+    const output = ownerOf(source).find(source);
+    if (output !== undefined) return output;
+    throw new ProjectError(
+      `${relative(process.cwd(), source)} has no compiled JavaScript. Run tsc first, with the same tsconfig and its outDir.`,
+    );
+  };
 
-  // Referenced projects go first: a source that two projects reach belongs to the inner one.
-  const projects: Project[] = [...withReferences(configPath)].reverse();
-  for (const project of projects) {
-    if (project.files.length === 0 || (projects.length > 1 && project.options.noEmit)) continue;
-    const outputOf = outputFinder(project);
-    for (const [source, sites] of analyze(project).files) {
-      if (done.has(source)) continue;
-      done.add(source);
-      toolCount += sites.flatMap(({ tools }) => tools).length;
-      const own = problemsOf(sites);
-      const fault = own.length > 0 ? undefined : stampOutput(outputOf(source), sites, writes);
-      problems.push(
-        ...own,
-        ...(fault ? [{ ...sites[0]!.tools[0]!.position, message: fault }] : []),
-      );
+  const problems = problemsOf(workspace);
+  const writes = new Map<string, string>();
+  for (const [source, plan] of problems.length === 0 ? planStamps(workspace) : []) {
+    try {
+      if (isOlderThanSource(ownerOf(source).project, source, outputOf(source)))
+        throw new ProjectError(staleOutputMessage(outputOf(source)));
+      stampOutput(outputOf(source), plan, outputOf, writes);
+    } catch (error) {
+      if (!(error instanceof ProjectError)) throw error;
+      problems.push({
+        file: source,
+        line: plan.sites[0]?.lines[0] ?? 1,
+        column: 1,
+        message: error.message,
+      });
     }
   }
   if (problems.length === 0) for (const [file, text] of writes) writeFileSync(file, text);
-  return { problems, toolCount, fileCount: done.size };
+  const toolCount = toolsOf(workspace).filter(({ outcome }) => "signature" in outcome).length;
+  return { problems, toolCount, fileCount: workspace.files.size };
 }
 
-/** Adds the stamped file to `writes`, or says why it cannot be stamped. */
 function stampOutput(
-  output: string | undefined,
-  sites: readonly Site[],
+  output: string,
+  plan: FilePlan,
+  outputOf: (source: string) => string,
   writes: Map<string, string>,
-): string | undefined {
-  if (output === undefined) {
-    return "This file has tools, but no compiled JavaScript. Run tsc first, with the same tsconfig and its outDir.";
-  }
+): void {
   const text = readFileSync(output, "utf8");
-  const edits = stampEdits(output, text, sites);
-  if (!edits) return staleOutputMessage(output);
+  if (hasDecorators(parse(output, text))) {
+    throw new ProjectError(
+      `${relative(process.cwd(), output)} still has decorators, which Node cannot run. Set "target" to "es2022" in the tsconfig, and compile again.`,
+    );
+  }
+  const edits = stampEdits(output, text, plan, outputOf);
+  if (!edits) throw new ProjectError(staleOutputMessage(output));
 
   let stamped = applyEdits(text, edits);
-  if (stamped === text) return undefined;
+  if (stamped === text) return;
   const linked = readSourceMap(output, text);
   if (linked) {
     const map = shiftSourceMap(linked.map, text, edits);
@@ -64,9 +76,10 @@ function stampOutput(
     else stamped = withInlineMap(stamped, map);
   }
   writes.set(output, stamped);
-  return undefined;
 }
 
-export function staleOutputMessage(output: string): string {
-  return `${relative(process.cwd(), output)} does not match its source. Compile again, with a target of ES2015 or later and no minifier.`;
+function hasDecorators(source: ts.SourceFile): boolean {
+  let found = false;
+  forEachDescendant(source, (node) => (found ||= ts.isDecorator(node)));
+  return found;
 }

@@ -3,6 +3,7 @@ import type { Content } from "../messages/message";
 import { REQUEST_OPTIONS, type RequestOptions } from "../models/model";
 import type { Response } from "../responses/response";
 import { LazyResponse, type PendingResponse } from "./lazy-response";
+import { loanFor } from "./lending";
 
 /** A prompt's content, or a function that makes it when the request is sent. */
 export type AskContent = Content | (() => Content | Promise<Content>);
@@ -45,7 +46,7 @@ function notReturnedError(): UsageError {
 
 /** What a prompt body gave, boxed so that an ask is not taken for a promise. */
 export function settleBody(returned: unknown): Promise<{ value: unknown }> {
-  if (returned instanceof Ask) return Promise.resolve({ value: returned });
+  if (returned instanceof LazyResponse) return Promise.resolve({ value: returned });
   return Promise.resolve(returned).then(
     (value) => ({ value }),
     (thrown: unknown) => {
@@ -62,5 +63,6 @@ export function settleBody(returned: unknown): Promise<{ value: unknown }> {
  */
 export function ask(content: AskContent, options: RequestOptions = {}): PendingResponse {
   refuseUnknownOptions("llm.ask()", options, REQUEST_OPTIONS);
-  return new Ask(content, options);
+  const request = new Ask(content, options);
+  return loanFor(ask)?.send(request) ?? request;
 }

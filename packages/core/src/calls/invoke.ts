@@ -6,6 +6,7 @@ import { Context } from "../tools/context";
 import { collectTools, type Tools } from "../tools/toolkit";
 import { Ask, settleBody } from "./ask";
 import { LazyResponse, type PendingResponse } from "./lazy-response";
+import { lend } from "./lending";
 
 export interface PromptOptions<Self = undefined> extends Omit<RequestOptions, "tools" | "ctx"> {
   /** What the model may call. As a function, it gets the service and runs for each call. */
@@ -22,13 +23,19 @@ export interface Invocation {
   /** The prompt's own arguments. A leading `llm.Context` becomes the call's context. */
   readonly args: readonly unknown[];
   readonly body: () => unknown;
+  /** The method's name, if another decorator has wrapped it. */
+  readonly wrappedMethod?: string | undefined;
 }
 
 /** Runs a prompt's body now, and sends what it gave when the result is awaited. */
 export function invoke(invocation: Invocation): PendingResponse {
   let settled: Promise<{ value: unknown }>;
   try {
-    settled = settleBody(invocation.body());
+    const { body, wrappedMethod: methodName } = invocation;
+    const sendOwn = (ask: Ask): PendingResponse => new LazyResponse(() => send(invocation, ask));
+    settled = settleBody(
+      methodName === undefined ? body() : lend({ methodName, send: sendOwn }, body),
+    );
   } catch (thrown) {
     settled = Promise.reject(thrown);
   }
@@ -37,8 +44,12 @@ export function invoke(invocation: Invocation): PendingResponse {
   return new LazyResponse(async () => send(invocation, (await settled).value));
 }
 
-async function send({ model, options, self, args }: Invocation, given: unknown): Promise<Response> {
-  if (given instanceof Response) {
+async function send(
+  { model, options, self, args, wrappedMethod }: Invocation,
+  given: unknown,
+): Promise<Response> {
+  if (given instanceof Response || (given instanceof LazyResponse && !(given instanceof Ask))) {
+    if (wrappedMethod !== undefined) return given;
     throw new UsageError(
       "A @call or @prompt returned another call's response, so its own model and tools would be " +
         "ignored. Return llm.ask(…), or remove the decorator.",

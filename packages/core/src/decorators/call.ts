@@ -1,10 +1,10 @@
 import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
 import type { PendingResponse } from "../calls/lazy-response";
-import { refuseUnknownOptions } from "../errors";
+import { refuseUnknownOptions, UsageError } from "../errors";
 import { type ModelLike, toModel } from "../models/model";
 import { PARAM_NAMES, type Params } from "../providers/provider";
 import type { AnyFunction } from "../tools/function-tool";
-import type { DecoratorArguments } from "./method-target";
+import { type DecoratorArguments, isDecoratorCall } from "./method-target";
 import { type PromptFunction, wrapPromptMethod } from "./prompt-method";
 
 export interface CallOptions<Self = undefined> extends PromptOptions<Self>, Params {}
@@ -35,6 +35,8 @@ export function call(
   second: CallOptions<never> | AnyFunction = {},
   third?: AnyFunction,
 ): unknown {
+  if (isDecoratorCall([modelLike, second]))
+    throw new UsageError('@call needs a model. Write @call("openai/gpt-5-mini").');
   const [given, fn] = typeof second === "function" ? [{}, second] : [second, third];
   refuseUnknownOptions("call()", given, [...PROMPT_OPTIONS, ...PARAM_NAMES]);
   const { tools, middleware, maxToolRounds, ...params }: CallOptions<never> = given;

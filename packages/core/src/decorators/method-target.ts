@@ -15,6 +15,8 @@ export interface MethodTarget {
   readonly isStatic: boolean;
   readonly isPrivate: boolean;
   readonly method: AnyFunction;
+  /** Whether a decorator nearer to the method has replaced it. */
+  readonly isWrapped: boolean;
   /** The class or, under standard decorators, its metadata object. */
   readonly holder: object | undefined;
   /** What the decorator must return for `replacement` to take the method's place. */
@@ -40,6 +42,7 @@ export function methodTarget(
       isStatic: second.static,
       isPrivate: second.private,
       method: first as AnyFunction,
+      isWrapped: (first as AnyFunction).name !== second.name,
       holder: second.metadata,
       replaceWith: (replacement) => replacement,
     };
@@ -51,11 +54,17 @@ export function methodTarget(
       isStatic,
       isPrivate: false,
       method: descriptor.value as AnyFunction,
+      isWrapped: descriptor.value !== Reflect.get(first as object, second as string),
       holder: isStatic ? first : (first as object).constructor,
       replaceWith: (value) => Object.assign(descriptor, { value }),
     };
   }
-  const name = isContext(second) ? second.name : ((second as string | undefined) ?? "a class");
+  if (second === undefined) {
+    throw new UsageError(
+      `${decorator} works on methods. For a free function, pass it in the same call: llm.${decorator.slice(1)}(${decorator === "@tool" ? "fn, options" : "…, fn"}).`,
+    );
+  }
+  const name = isContext(second) ? second.name : (second as string);
   throw new UsageError(
     `${decorator} is on ${String(name)}, which is not a method. Write it as a method: name(…) { … }.`,
   );

@@ -16,15 +16,21 @@ export function wrapPromptMethod(
   describe: (args: unknown[]) => Pick<Invocation, "model" | "options" | "args">,
 ): unknown {
   const target = methodTarget(decorator, decoratorArguments);
-  const { method } = target;
+  const { method, key, isWrapped } = target;
+  const wrappedMethod = isWrapped ? String(key) : undefined;
 
   function wrapper(this: object | undefined, ...args: never[]): PendingResponse {
-    return invoke({ ...describe(args), self: this, body: () => method.apply(this, args) });
+    return invoke({
+      ...describe(args),
+      self: this,
+      wrappedMethod,
+      body: () => method.apply(this, args),
+    });
   }
 
   // Frameworks such as NestJS keep routes and roles on the function itself.
-  for (const key of Reflect.getOwnMetadataKeys(method)) {
-    Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), wrapper);
+  for (const entry of Reflect.getOwnMetadataKeys(method)) {
+    Reflect.defineMetadata(entry, Reflect.getOwnMetadata(entry, method), wrapper);
   }
   Object.defineProperties(wrapper, {
     name: { value: method.name },

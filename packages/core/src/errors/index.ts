@@ -1,4 +1,5 @@
 export * from "./base";
+export * from "./disclosure";
 export * from "./option-checks";
 export * from "./provider";
 export * from "./tool";

@@ -59,9 +59,14 @@ function textPart(item: unknown): Text {
   if (isRecord(item) && typeof item.then === "function") {
     throw new UsageError("A message was given a promise as content. Await it first.");
   }
+  if (isRecord(item) && "role" in item) {
+    throw new UsageError(
+      "A whole message was given as content. Pass its `content`, or a list of messages to a new call.",
+    );
+  }
   const found =
     isRecord(item) && typeof item.type === "string" ? `type "${item.type}"` : typeof item;
   throw new UsageError(
-    `A message was given content of ${found}. Give a string, a text part or a tool output.`,
+    `A message was given content of ${found}. Give a string, a text part or new llm.ToolOutput({ id, name, result }).`,
   );
 }

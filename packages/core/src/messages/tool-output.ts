@@ -1,5 +1,6 @@
 import { messageOf, ToolExecutionError, type ToolNotFoundError } from "../errors";
 import { exceedsBytes } from "../schema/parse-arguments";
+import { toModelText } from "../schema/to-json";
 
 const MAX_RESULT_BYTES = 1024 * 1024;
 
@@ -30,7 +31,7 @@ export class ToolOutput<Result = unknown> {
     this.error = error;
     let text: string;
     try {
-      text = typeof result === "string" ? result : toJson(result);
+      text = toModelText(result);
     } catch (cause) {
       text = `Tool "${name}" ran, but its result could not be written as JSON.`;
       const remedy = `Return plain data from it. ${messageOf(cause)}`;
@@ -57,18 +58,4 @@ export class ToolOutput<Result = unknown> {
   get modelText(): string {
     return this.#modelText;
   }
-}
-
-function toJson(result: unknown): string {
-  return JSON.stringify(result, keepWhatJsonLoses) ?? "null";
-}
-
-function keepWhatJsonLoses(_key: string, value: unknown): unknown {
-  if (typeof value !== "object") return typeof value === "bigint" ? value.toString() : value;
-  if (value instanceof Set) return [...value];
-  if (value instanceof Map) {
-    const keysAreText = [...value.keys()].every((key) => typeof key === "string");
-    return keysAreText ? Object.fromEntries(value) : [...value];
-  }
-  return value;
 }

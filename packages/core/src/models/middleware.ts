@@ -1,3 +1,4 @@
+import { refuseUnknownOptions, UsageError } from "../errors";
 import type { Message } from "../messages/message";
 import type { Params } from "../providers/provider";
 import type { Reply } from "../responses/accumulator";
@@ -25,7 +26,18 @@ export interface Middleware {
 export const requestSeam = new Seam<ModelRequest, Reply>();
 
 /** Adds middleware to every call in the process, and returns a function that removes it. */
-export function use({ request, tool }: Middleware): () => void {
+export function use(middleware: Middleware): () => void {
+  const { request, tool } = checkMiddleware(middleware);
   const removers = [request && requestSeam.install(request), tool && toolSeam.install(tool)];
   return () => removers.forEach((remove) => remove?.());
+}
+
+export function checkMiddleware(middleware: Middleware): Middleware {
+  if (typeof middleware !== "object" || !(middleware?.request ?? middleware?.tool)) {
+    throw new UsageError(
+      "Middleware needs a request or a tool function: { request(request, next) { … } }.",
+    );
+  }
+  refuseUnknownOptions("Middleware", middleware, ["request", "tool"]);
+  return middleware;
 }

@@ -8,7 +8,7 @@ import { type LoopOptions, type Response, startConversation } from "../responses
 import type { Context } from "../tools/context";
 import { definitionOf } from "../tools/tool";
 import { Toolkit, type Tools } from "../tools/toolkit";
-import { type Middleware, type ModelRequest, requestSeam } from "./middleware";
+import { checkMiddleware, type Middleware, type ModelRequest, requestSeam } from "./middleware";
 
 /** A model, or its id, such as `"openai/gpt-5-mini"`. */
 export type ModelLike = Model | string;
@@ -46,11 +46,14 @@ export class Model {
     refuseUnknownOptions("Model.call()", options, REQUEST_OPTIONS);
     const { modelId, params } = this;
     const { tools, ctx, middleware = [] } = options;
+    middleware.forEach(checkMiddleware);
     const toolkit = new Toolkit(tools, {
       ctx,
       middleware: middleware.flatMap(({ tool }) => tool ?? []),
     });
     const offered = toolkit.tools.map(definitionOf);
+    const preparing = offered.flatMap((definition) => definition.prepare() ?? []);
+    if (preparing.length > 0) await Promise.all(preparing);
     const layers = middleware.flatMap(({ request }) => request ?? []);
     const send = (messages: readonly Message[]): Promise<Reply> =>
       requestSeam.run({ modelId, params, messages, toolkit }, layers, (request) =>

@@ -5,6 +5,7 @@ import type { AssistantPart, Text, ToolCall } from "../messages/content";
 import { checkAnswered } from "../messages/conversation";
 import type { Message, UserContent } from "../messages/message";
 import type { ToolOutput } from "../messages/tool-output";
+import { MODEL_VIEW } from "../schema/to-json";
 import type { ExecuteOptions } from "../tools/tool";
 import type { Toolkit } from "../tools/toolkit";
 import type { Reply } from "./accumulator";
@@ -177,6 +178,14 @@ export class Response {
       });
     }
     return response;
+  }
+
+  /** A tool that returns a response gives the model its answer, not its conversation. */
+  [MODEL_VIEW](): string {
+    if (this.toolCalls.length === 0) return this.text();
+    throw new UsageError(
+      "It holds a response with open tool calls; return `await response.runTools()`.",
+    );
   }
 
   #nextProgress(options: LoopOptions): Progress {

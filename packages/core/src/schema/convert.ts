@@ -1,57 +1,139 @@
 import type { ArgumentFault } from "../errors";
+import type { Dto } from "./dto";
 import { formatPath } from "./faults";
-import type { JsonSchema, Subschema } from "./json-schema";
+import { isRecord, type JsonSchema, memberSchema, type Subschema } from "./json-schema";
 import { mapMembers } from "./members";
-import type { Conversion } from "./signature";
+import type { Arguments } from "./parse-arguments";
+import type { BuiltIn, Conversion } from "./signature";
+import { toJson } from "./to-json";
 import type { Validator } from "./validator";
 
-const CONVERTERS: Record<Conversion, (json: never) => unknown> = {
-  Date(text: string): Date {
-    const date = new Date(text);
+// Each leaves alone a value that a @Transform has already made into something else.
+const BUILDERS: Record<BuiltIn, (json: unknown) => unknown> = {
+  Date(json) {
+    if (typeof json !== "string") return json;
+    const date = new Date(json);
     if (Number.isNaN(date.getTime())) throw new RangeError("Invalid date");
     return date;
   },
-  bigint: (digits: string | number) => BigInt(digits),
-  URL: (text: string) => new URL(text),
-  Set: (members: unknown[]) => new Set(members),
-  Map: (members: object) => new Map(Object.entries(members)),
+  bigint: (json) => (typeof json === "string" || typeof json === "number" ? BigInt(json) : json),
+  URL: (json) => (typeof json === "string" ? new URL(json) : json),
+  Set: (json) => (Array.isArray(json) ? new Set(json) : json),
+  Map: (json) => (isPlain(json) ? new Map(Object.entries(json)) : json),
 };
 
-/** Rebuilds the dates, sets and the like in arguments that have passed validation. */
-export function convert(
-  validator: Validator,
-  conversions: ReadonlyMap<Subschema | undefined, Conversion>,
-  json: unknown,
-  faults: ArgumentFault[],
-): unknown {
-  const path: (string | number)[] = [];
+/** Builds the dates, sets and instances in one call's arguments, once they have passed the schema. */
+export class Converter {
+  readonly faults: ArgumentFault[] = [];
+  /** What a transform or constructor threw, for the app alone. */
+  cause: unknown;
+  /** The instances that have rules to check. */
+  readonly instances: { dto: Dto; instance: object; path: PropertyKey[] }[] = [];
+  readonly #path: PropertyKey[] = [];
 
-  function visit(node: Subschema, value: unknown): unknown {
-    if (typeof node === "boolean") return value;
-    const conversion = conversions.get(node);
-    const built = visitInside(node, value);
-    if (!conversion) return built;
+  constructor(
+    private readonly validator: Validator,
+    private readonly conversions: ReadonlyMap<Subschema | undefined, Conversion>,
+    private readonly dtos: readonly Dto[],
+  ) {}
+
+  /** @param transformed Whether class-transformer has been at the value, so that it may not be JSON. */
+  convert(node: Subschema, value: unknown, transformed = false): unknown {
+    if (typeof node === "boolean" || value === undefined || value === null) return value;
+    const conversion = this.conversions.get(node);
+    if (typeof conversion === "number") return this.buildDto(node, value, conversion, transformed);
+
+    const built = this.#convertInside(
+      node,
+      conversion ? toCollectionJson(value, conversion) : value,
+      transformed,
+    );
     try {
-      return CONVERTERS[conversion](built as never);
+      return conversion ? BUILDERS[conversion](built) : built;
     } catch {
-      faults.push({ path: formatPath(path), message: `is not a valid ${conversion}` });
-      return built;
+      return this.#fail(`is not a valid ${conversion}`);
     }
   }
 
-  function visitInside(node: JsonSchema, value: unknown): unknown {
-    const branches = validator.candidates(node, value);
-    const next =
-      validator.target(node) ??
-      branches.find((branch) => branches.length === 1 || validator.accepts(branch, value));
-    if (next !== undefined) return visit(next, value);
-    return mapMembers(node, value, (schema, member, key) => {
-      path.push(key);
-      const built = visit(schema, member);
-      path.pop();
-      return built;
-    });
+  buildDto(node: JsonSchema, value: unknown, index: number, transformed = false): unknown {
+    const dto = this.dtos[index]!;
+    // An outer @Type has built it, and has run its transforms.
+    const isBuilt: boolean = value instanceof dto.Class;
+    if (!isRecord(value)) return value;
+    let instance = value;
+    try {
+      if (!isBuilt) instance = dto.instantiate(value);
+    } catch (thrown) {
+      this.cause ??= thrown;
+      return this.#fail("could not be read; check the form of its values");
+    }
+
+    for (const key of Object.keys(node.properties ?? {})) {
+      const property = dto.propertyOf(key);
+      const isSet = isBuilt || dto.isTransformed(key);
+      const given = isSet ? instance[property] : Object.hasOwn(value, key) ? value[key] : undefined;
+      if (given !== undefined)
+        instance[property] = this.#member(
+          memberSchema(node, key)!,
+          given,
+          key,
+          transformed || isSet,
+        );
+    }
+    if (dto.hasRules) this.instances.push({ dto, instance, path: [...this.#path] });
+    return instance;
   }
 
-  return visit(validator.root, json);
+  #convertInside(node: JsonSchema, value: unknown, transformed: boolean): unknown {
+    const next = this.validator.target(node) ?? this.#branchOf(node, value, transformed);
+    if (next !== undefined) return this.convert(next, value, transformed);
+    if (!Array.isArray(value) && !isPlain(value)) return value;
+    return mapMembers(node, value, (schema, member, key) =>
+      this.#member(schema, member, key, transformed),
+    );
+  }
+
+  #branchOf(node: JsonSchema, value: unknown, transformed: boolean): Subschema | undefined {
+    if (!this.validator.isUnion(node)) return undefined;
+    const json: unknown = transformed ? JSON.parse(toJson(value)) : value;
+    const branches = this.validator.candidates(node, json);
+    if (branches.length === 1) return branches[0];
+    // The rules of a built instance have to run even if its transforms took it outside the schema.
+    const own = transformed ? branches.find((branch) => this.#isClassOf(branch, value)) : undefined;
+    return own ?? branches.find((branch) => this.validator.accepts(branch, json));
+  }
+
+  #isClassOf(branch: Subschema, value: unknown): boolean {
+    const conversion = this.conversions.get(
+      typeof branch === "object" ? (this.validator.target(branch) ?? branch) : branch,
+    );
+    return (
+      typeof conversion === "number" &&
+      (value as object).constructor === this.dtos[conversion]!.Class
+    );
+  }
+
+  #member(schema: Subschema, value: unknown, key: PropertyKey, transformed: boolean): unknown {
+    this.#path.push(key);
+    const built = this.convert(schema, value, transformed);
+    this.#path.pop();
+    return built;
+  }
+
+  #fail(message: string): undefined {
+    this.faults.push({ path: formatPath(this.#path), message });
+  }
+}
+
+function isPlain(value: unknown): value is Arguments {
+  return (
+    isRecord(value) &&
+    Reflect.getPrototypeOf(Reflect.getPrototypeOf(value) ?? Object.prototype) === null
+  );
+}
+
+/** A collection that class-transformer made may still hold members that are not converted. */
+function toCollectionJson(value: unknown, conversion: BuiltIn): unknown {
+  if (conversion === "Set" && value instanceof Set) return [...value];
+  return conversion === "Map" && value instanceof Map ? Object.fromEntries(value) : value;
 }

@@ -11,6 +11,7 @@ export type StandardSchema<Output = unknown> = StandardSchemaV1<unknown, Output>
 
 export interface ExplicitSchema {
   readonly parameters: JsonSchema;
+  readonly accepted?: JsonSchema;
   /** Makes the value that `run` gets from arguments that fit `parameters`. */
   finish(args: Arguments): Finished | Promise<Finished>;
 }
@@ -37,6 +38,7 @@ function isStandard(given: JsonSchema | StandardSchema): given is StandardSchema
 
 function fromJsonSchema(given: JsonSchema): ExplicitSchema {
   const parameters = normalize(given);
+  forEachNode(parameters, checkPattern);
   const defaults = Object.entries(parameters.properties ?? {}).flatMap(([key, schema]) =>
     isRecord(schema) && "default" in schema ? [{ key, json: JSON.stringify(schema.default) }] : [],
   );
@@ -54,11 +56,19 @@ function fromJsonSchema(given: JsonSchema): ExplicitSchema {
 function fromStandardSchema({ "~standard": standard }: StandardSchema): ExplicitSchema {
   if (!("jsonSchema" in (standard as object))) {
     throw new Error(
-      `this ${standard.vendor} schema cannot give JSON Schema. Use Zod 4.2 or later, ArkType, or plain JSON Schema.`,
+      `this ${standard.vendor} schema cannot give JSON Schema. Use Zod 4.2 or later (not zod/mini), ArkType, or plain JSON Schema.`,
     );
   }
+  const parameters = normalize(standard.jsonSchema.input({ target: "draft-2020-12" }));
+  // The library judges strings itself. Its JSON Schema loses regex flags, trimming and the like.
+  const accepted = copySchema(parameters);
+  forEachNode(accepted, (node) => {
+    for (const keyword of ["pattern", "format", "minLength", "maxLength"]) delete node[keyword];
+    if (node.oneOf && !node.anyOf) [node.anyOf, node.oneOf] = [node.oneOf, undefined];
+  });
   return {
-    parameters: normalize(standard.jsonSchema.input({ target: "draft-2020-12" })),
+    parameters,
+    accepted,
     async finish(args): Promise<Finished> {
       const result = await standard.validate(args);
       if (!result.issues) return { args: result.value };
@@ -74,7 +84,9 @@ function fromStandardSchema({ "~standard": standard }: StandardSchema): Explicit
 
 function normalize(given: JsonSchema): JsonSchema {
   if (!isRecord(given) || given.type !== "object") {
-    throw new Error('they must be an object schema, such as { type: "object", properties: {} }.');
+    throw new Error(
+      'they must be an object schema, such as { type: "object", properties: {…} } or z.object({…}).',
+    );
   }
   const schema = copySchema(given);
   delete schema.$schema;
@@ -101,5 +113,14 @@ function checkNode(root: JsonSchema, node: JsonSchema): void {
   if (Array.isArray(node.items)) {
     throw new Error('"items" holds a list. In JSON Schema 2020-12 a tuple uses "prefixItems".');
   }
-  if (typeof node.pattern === "string") RegExp(node.pattern, "u");
+}
+
+function checkPattern({ pattern }: JsonSchema): void {
+  try {
+    if (typeof pattern === "string") RegExp(pattern, "u");
+  } catch (error) {
+    throw new Error(
+      `${messageOf(error)}. JSON Schema patterns run in Unicode mode; correct this one.`,
+    );
+  }
 }

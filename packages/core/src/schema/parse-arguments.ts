@@ -9,6 +9,8 @@ export type Arguments = Record<string, unknown>;
 
 export interface Refusal {
   readonly faults: readonly ArgumentFault[];
+  /** For the app alone. */
+  readonly cause?: unknown;
 }
 
 export function refusal(message: string, path = ""): Refusal {

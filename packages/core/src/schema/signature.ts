@@ -1,13 +1,27 @@
 import type { JsonSchema } from "./json-schema";
 
 /** A type that travels as JSON and has to be rebuilt for the method. */
-export type Conversion = "Date" | "bigint" | "URL" | "Set" | "Map";
+export type BuiltIn = "Date" | "bigint" | "URL" | "Set" | "Map";
+
+/** A built-in type, or an index into a signature's `classes`. */
+export type Conversion = BuiltIn | number;
+
+export type Constructor = new () => object;
+
+/** A class among a tool's parameter types. */
+export interface DtoClass {
+  readonly name: string;
+  /** From a JSON key to the property that it fills, where `@Expose` makes them differ. */
+  readonly renamed?: Readonly<Record<string, string>>;
+  /** The JSON keys that may have a `@Transform`. */
+  readonly transformed?: readonly string[];
+}
 
 /** How one of the function's parameters gets its value from the model's arguments. */
 export type Binding =
   | { readonly kind: "context" }
   | { readonly kind: "named" | "rest"; readonly name: string }
-  | { readonly kind: "destructured"; readonly fields: readonly string[] };
+  | { readonly kind: "destructured"; readonly fields: readonly string[]; readonly dto?: number };
 
 /** What the compiler reads from one method or function. It is stamped into built code as JSON. */
 export interface Signature {
@@ -15,9 +29,17 @@ export interface Signature {
   readonly name: string;
   readonly description: string;
   readonly parameters: JsonSchema;
+  /**
+   * What is checked in place of `parameters`, where that shows rules which hold only after a
+   * `@Transform` and are left to class-validator.
+   */
+  readonly accepted?: JsonSchema;
   readonly bindings: readonly Binding[];
-  /** Keyed by JSON Pointers into `parameters`. */
+  /** Keyed by JSON Pointers into the schema that is checked. */
   readonly conversions?: Readonly<Record<string, Conversion>>;
+  readonly classes?: readonly DtoClass[];
+  /** The constructors of `classes`. The one member that is code, not JSON. */
+  readonly loadClasses?: () => readonly Constructor[] | Promise<readonly Constructor[]>;
 }
 
 /** Names one tool in the source, for the compiler to find during development. */
@@ -26,10 +48,14 @@ export interface SignatureQuery {
   readonly stack: string;
   /** When that was, as `Date.now()` gives it. */
   readonly declaredAt: number;
-  /** The run-time name of the class, or of the free function. */
-  readonly owner: string;
+  /** The class that declares the method, or the free function. */
+  readonly owner: { readonly name: string };
   /** The method's key, after `static ` for a static one. Absent for a free function. */
   readonly member?: string;
+  /** The classes from the service's own up to `owner`, which is left out. */
+  readonly heirs?: readonly { readonly name: string }[];
+  /** The method's `design:paramtypes`, where the compiler emitted them. */
+  readonly parameterTypes?: readonly unknown[];
 }
 
 export type SignatureAnswer = { readonly signature: Signature } | { readonly problem: string };

@@ -43,6 +43,10 @@ export class Validator {
     return uri === undefined ? undefined : (this.#lookup[uri] as Subschema | undefined);
   }
 
+  isUnion(node: JsonSchema): boolean {
+    return this.#unions.has(node);
+  }
+
   /** The branches of the union at `node` that `value` could belong to. */
   candidates(node: JsonSchema, value: unknown): Subschema[] {
     return (this.#unions.get(node) ?? [])

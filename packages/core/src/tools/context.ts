@@ -1,4 +1,4 @@
-import { UsageError } from "../errors";
+import { refuseUnknownOptions, UsageError } from "../errors";
 
 /**
  * Carries the app's dependencies to tools. A tool's first parameter of this type is filled in by
@@ -9,8 +9,9 @@ export class Context<Deps = unknown> {
   declare readonly "~toolscope"?: "context";
   readonly deps: Deps;
 
-  constructor({ deps }: { deps: Deps }) {
-    this.deps = deps;
+  constructor(options: { deps: Deps }) {
+    refuseUnknownOptions("llm.Context", options, ["deps"]);
+    this.deps = options.deps;
   }
 
   /** In a tool, this aborts when the tool's time is up. Pass it to `fetch` and the like. */

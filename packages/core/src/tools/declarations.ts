@@ -1,4 +1,5 @@
 import "reflect-metadata/lite";
+import type { Signature } from "../schema/signature";
 import { Definition, shapeOf, type ToolOptions } from "./definition";
 import { askCompiler, type CallSite, stampedSignature } from "./signatures";
 
@@ -31,56 +32,72 @@ export interface Member {
   readonly definition: () => Definition;
 }
 
+interface Class {
+  readonly name: string;
+  readonly prototype: object;
+}
+
 const membersByLevel = new WeakMap<object, ReadonlyMap<string, Member>>();
-const NO_MEMBERS: ReadonlyMap<string, Member> = new Map();
 
 /** The `@tool` methods of an instance, or the static ones of a class; inherited ones first. */
 export function membersOf(service: object): ReadonlyMap<string, Member> {
-  return membersAt(typeof service === "function" ? service : Reflect.getPrototypeOf(service));
+  const isStatic = typeof service === "function";
+  const level = isStatic ? service : (Reflect.getPrototypeOf(service) ?? service);
+  let members = membersByLevel.get(level);
+  if (!members) membersByLevel.set(level, (members = findMembers(lineageOf(level), isStatic)));
+  return members;
 }
 
-/** @param level A prototype, or a class for its static methods. */
-function membersAt(level: object | null): ReadonlyMap<string, Member> {
-  if (level === null) return NO_MEMBERS;
-  let members = membersByLevel.get(level);
-  if (!members) {
-    const all = new Map(membersAt(Reflect.getPrototypeOf(level)));
-    for (const member of ownMembers(level)) all.set(member.key, member);
-    membersByLevel.set(level, (members = all));
+/** The classes along a prototype chain, the most derived first. */
+function lineageOf(start: object): Class[] {
+  const lineage: Class[] = [];
+  for (let level: object | null = start; level; level = Reflect.getPrototypeOf(level)) {
+    const owner =
+      typeof start === "function"
+        ? level
+        : Object.hasOwn(level, "constructor") && level.constructor;
+    if (typeof owner === "function" && owner.prototype) lineage.push(owner);
+  }
+  return lineage;
+}
+
+function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, Member> {
+  const members = new Map<string, Member>();
+  for (const owner of lineage.toReversed()) {
+    const metadata = Object.hasOwn(owner, Symbol.metadata) && (owner as Function)[Symbol.metadata];
+    for (const declaration of [
+      ...declarationsOn(owner),
+      ...(metadata ? declarationsOn(metadata) : []),
+    ]) {
+      if (declaration.isStatic !== isStatic) continue;
+      const { key, options } = declaration;
+      let definition: Definition | undefined;
+      const define = (): Definition =>
+        new Definition(shapeOf(signatureOf(declaration, owner, lineage)), options);
+      members.set(key, { key, definition: () => (definition ??= define()) });
+    }
   }
   return members;
 }
 
-function ownMembers(level: object): Member[] {
-  const isStatic = typeof level === "function";
-  if (!isStatic && !Object.hasOwn(level, "constructor")) return [];
-  const owner = isStatic ? level : level.constructor;
-  const metadata = Object.hasOwn(owner, Symbol.metadata) ? owner[Symbol.metadata] : null;
-  const standard = metadata ? declarationsOn(metadata) : [];
-
-  return [...declarationsOn(owner), ...standard]
-    .filter((declaration) => declaration.isStatic === isStatic)
-    .map(({ key, options, site }) => {
-      const member = isStatic ? `static ${key}` : key;
-      let definition: Definition | undefined;
-      const define = (): Definition => {
-        const declaring = declaringClass(owner, key, isStatic);
-        const signature =
-          stampedSignature(declaring, member) ?? askCompiler(site, declaring.name, member);
-        return new Definition(shapeOf(signature), options);
-      };
-      return { key, definition: () => (definition ??= define()) };
-    });
-}
-
-interface Class {
-  readonly name: string;
-  readonly prototype?: object;
-}
-
-/** A standard class decorator that returns a subclass moves the metadata onto that subclass. */
-function declaringClass(owner: Class, key: string, isStatic: boolean): Class {
-  const parent = Reflect.getPrototypeOf(owner) as Class;
-  const declares = Object.hasOwn(isStatic ? owner : (owner.prototype ?? {}), key);
-  return declares || !parent.prototype ? owner : declaringClass(parent, key, isStatic);
+function signatureOf(
+  { key, isStatic, site }: Declaration,
+  holder: Class,
+  lineage: readonly Class[],
+): Signature {
+  const member = isStatic ? `static ${key}` : key;
+  const methodsOf = (each: Class): object => (isStatic ? each : each.prototype);
+  // A standard class decorator that returns a subclass moves the metadata onto that subclass.
+  const owner =
+    lineage.slice(lineage.indexOf(holder)).find((each) => Object.hasOwn(methodsOf(each), key)) ??
+    holder;
+  // A generic class's tool is stamped on each subclass that fixes its type arguments.
+  const heirs = lineage.slice(0, lineage.indexOf(owner));
+  for (const each of [...heirs, owner]) {
+    const stamped = stampedSignature(each, member);
+    if (stamped) return stamped;
+  }
+  const parameterTypes = Reflect.getOwnMetadata("design:paramtypes", methodsOf(owner), key) as
+    unknown[] | undefined;
+  return askCompiler(site, { owner, member, heirs, parameterTypes });
 }

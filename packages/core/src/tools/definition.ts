@@ -1,5 +1,6 @@
-import { checkTimeout, refuseUnknownOptions, UsageError } from "../errors";
-import { ArgumentReader } from "../schema/argument-reader";
+import { checkTimeout, messageOf, refuseUnknownOptions, SchemaError, UsageError } from "../errors";
+import { ArgumentReader, type ReadableSchema } from "../schema/argument-reader";
+import { Dto } from "../schema/dto";
 import type { Finished } from "../schema/explicit-schema";
 import { deepFreeze, type JsonSchema } from "../schema/json-schema";
 import type { Arguments } from "../schema/parse-arguments";
@@ -40,12 +41,15 @@ function checkName(name: string): string {
 }
 
 /** A tool's schema, and how checked arguments reach its function. */
-export interface Shape extends Pick<
-  Signature,
-  "name" | "description" | "parameters" | "conversions"
-> {
+export interface Shape extends Omit<Signature, "bindings">, ReadableSchema {
   finish?(args: Arguments): Finished | Promise<Finished>;
-  toPositional(args: unknown, scope: RunScope): unknown[];
+  toPositional(checked: Checked, scope: RunScope): unknown[];
+}
+
+/** Arguments that have passed every check. */
+export interface Checked {
+  readonly args: unknown;
+  readonly wholes?: readonly unknown[];
 }
 
 /** All that a tool is apart from its instance, so one is shared by every instance of a class. */
@@ -56,6 +60,8 @@ export class Definition {
   readonly strict: boolean | undefined;
   readonly timeoutMs: number;
   #reader: ArgumentReader | undefined;
+  #dtos: readonly Dto[] | undefined;
+  #loading: Promise<void> | undefined;
 
   constructor(
     readonly shape: Shape,
@@ -68,9 +74,26 @@ export class Definition {
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   }
 
-  /** Built on the first call, since most offered tools are never called. */
+  /** Finds the classes among the parameters. Undefined once there is nothing to wait for. */
+  prepare(): Promise<void> | undefined {
+    const { classes, loadClasses } = this.shape;
+    if (!classes || this.#dtos) return undefined;
+    return (this.#loading ??= (async () => {
+      try {
+        const constructors = await loadClasses!();
+        this.#dtos = classes.map((described, index) => new Dto(constructors[index]!, described));
+      } catch (cause) {
+        throw new SchemaError(
+          `Tool "${this.name}" cannot build its arguments: ${messageOf(cause)}`,
+          { cause },
+        );
+      }
+    })());
+  }
+
+  /** Built on the first call, after `prepare`, since most offered tools are never called. */
   get reader(): ArgumentReader {
-    return (this.#reader ??= new ArgumentReader(this.parameters, this.shape.conversions));
+    return (this.#reader ??= new ArgumentReader(this.shape, this.#dtos ?? []));
   }
 }
 
@@ -79,13 +102,14 @@ export function shapeOf(signature: Signature): Shape {
   return {
     ...signature,
     toPositional(checked, scope): unknown[] {
-      const args = checked as Arguments;
+      const args = checked.args as Arguments;
       // A parameter may be called "constructor" or "toString".
       const valueOf = (name: string): unknown =>
         Object.hasOwn(args, name) ? args[name] : undefined;
       const values: unknown[] = [];
       for (const binding of signature.bindings) {
         if (binding.kind === "context") values.push(scope.context());
+        else if (checked.wholes?.[values.length]) values.push(checked.wholes[values.length]);
         else if (binding.kind === "destructured") {
           const given = binding.fields.filter((field) => Object.hasOwn(args, field));
           values.push(Object.fromEntries(given.map((field) => [field, args[field]])));

@@ -29,7 +29,7 @@ export function explicitTool({
     ...schema,
     name,
     description: schema.parameters.description ?? "",
-    toPositional: (args, scope) => [args, scope.context()],
+    toPositional: ({ args }, scope) => [args, scope.context()],
   };
   const definition = new Definition(shape, options);
   return new RunnableTool({

@@ -26,7 +26,7 @@ export function functionTool<Fn extends AnyFunction>(
     invoke,
     definition: () =>
       (definition ??= new Definition(
-        shapeOf("bindings" in source ? source : askCompiler(source, fn.name)),
+        shapeOf("bindings" in source ? source : askCompiler(source, { owner: fn })),
         options,
       )),
   }) as unknown as FunctionTool<Fn>;

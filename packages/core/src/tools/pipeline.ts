@@ -1,7 +1,7 @@
 import {
+  isMeantForModel,
   messageOf,
   ToolArgumentsError,
-  ToolError,
   ToolExecutionError,
   ToolNotFoundError,
   ToolTimeoutError,
@@ -49,14 +49,22 @@ async function pipeline(
   const tool = offered.get(toolCall.name);
   if (!tool) return failed(toolCall, new ToolNotFoundError(toolCall.name, [...offered.keys()]));
 
-  const { name, shape, timeoutMs } = tool.definition();
+  const definition = tool.definition();
+  // A class that cannot be found is the app's fault, so it rejects like a missing schema.
+  const preparing = definition.prepare();
+  if (preparing) await preparing;
+
+  const { name, shape, timeoutMs } = definition;
   const scope = new RunScope(ctx);
   try {
-    let checked = readArguments(tool.definition(), toolCall);
+    let checked = readArguments(definition, toolCall);
     if (isThenable(checked)) checked = await within(timeoutMs, checked, name, scope);
-    if ("faults" in checked) return failed(toolCall, new ToolArgumentsError(name, checked.faults));
+    if ("faults" in checked) {
+      const { faults, ...options } = checked;
+      return failed(toolCall, new ToolArgumentsError(name, faults, options));
+    }
 
-    let result = tool.invoke(shape.toPositional(checked.args, scope));
+    let result = tool.invoke(shape.toPositional(checked, scope));
     if (isThenable(result)) result = await within(timeoutMs, result, name, scope);
     return new ToolOutput({ id: toolCall.id, name, result });
   } catch (thrown) {
@@ -76,15 +84,7 @@ function readArguments(
 ): Finished | Promise<Finished> {
   if (toolCall.cutOff) return refusal("were cut off when the reply ended early");
   const read = reader.read(toolCall.args);
-  return "faults" in read || !shape.finish ? read : shape.finish(read.args);
-}
-
-// Errors that Toolscope made for a nested run can carry that run's exception text.
-function isMeantForModel(thrown: unknown): boolean {
-  return (
-    thrown instanceof ToolError &&
-    !(thrown instanceof ToolExecutionError || thrown instanceof ToolNotFoundError)
-  );
+  return isThenable(read) || "faults" in read || !shape.finish ? read : shape.finish(read.args);
 }
 
 function failed(

@@ -1,7 +1,9 @@
+import { UsageError } from "../errors";
+
 /** Code around one operation. Call `next` to go on, as often as needed, or answer in its place. */
 export type Around<Input, Output> = (
   input: Input,
-  next: (input: Input) => Promise<Output>,
+  next: (changed?: Input) => Promise<Output>,
 ) => Promise<Output>;
 
 /** A place where middleware wraps an operation. */
@@ -28,7 +30,12 @@ export class Seam<Input, Output> {
     const layers = [...this.#installed.map(({ around }) => around), ...local];
     const enter = async (depth: number, current: Input): Promise<Output> => {
       const around = layers[depth];
-      return around ? around(current, (next) => enter(depth + 1, next)) : operation(current);
+      if (!around) return operation(current);
+      const output = await around(current, (changed = current) => enter(depth + 1, changed));
+      if (output) return output;
+      throw new UsageError(
+        "A middleware function returned nothing. Return what `await next()` gives.",
+      );
     };
     return enter(0, input);
   }

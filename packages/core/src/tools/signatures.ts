@@ -19,10 +19,10 @@ export interface CallSite {
   readonly declaredAt: number;
 }
 
-export function captureCallSite(above: (...args: never[]) => unknown): CallSite {
+export function captureCallSite(above: (...args: never[]) => unknown, frames = 12): CallSite {
   const site: CallSite = { declaredAt: Date.now() };
   const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 12;
+  Error.stackTraceLimit = frames;
   Error.captureStackTrace(site, above);
   Error.stackTraceLimit = stackTraceLimit;
   return site;
@@ -34,8 +34,12 @@ export function stampedSignature(owner: object, member: string): Signature | und
 }
 
 /** Reads a signature from the source, which is how development works with no build step. */
-export function askCompiler(site: CallSite, owner: string, member?: string): Signature {
-  const query = { stack: site.stack ?? "", declaredAt: site.declaredAt, owner, member };
+export function askCompiler(site: CallSite, tool: Omit<SignatureQuery, keyof CallSite>): Signature {
+  const {
+    owner: { name: owner },
+    member,
+  } = tool;
+  const query = { ...tool, stack: site.stack ?? "", declaredAt: site.declaredAt };
   const answer = (compiler ??= loadCompiler())?.findSignature(query) ?? {
     problem:
       "This code was not stamped, and the compiler is not installed. Run `toolscope build` after " +

@@ -1,0 +1,74 @@
+import { llm } from "toolscope";
+import type { Analysis } from "../extract";
+import type { Problem } from "../problem";
+
+/** A tool as the model will see it. */
+export interface ListedTool {
+  readonly name: string;
+  readonly description: string;
+  readonly parameters: llm.JsonSchema;
+  readonly strict: boolean | undefined;
+  /** The class that has it, or null for a free function. */
+  readonly service: string | null;
+  readonly position: Omit<Problem, "message">;
+}
+
+export interface Report {
+  readonly tools: ListedTool[];
+  readonly errors: Problem[];
+  readonly warnings: Problem[];
+}
+
+/** Lists the tools that have a schema, with what the runtime would refuse and what is undescribed. */
+export function report({ files }: Analysis): Report {
+  const result: Report = { tools: [], errors: [], warnings: [] };
+  for (const site of [...files.values()].flat()) {
+    const taken = new Set<string>();
+    for (const { member, position, options, outcome } of site.tools) {
+      if (!("signature" in outcome)) continue;
+      const { parameters } = outcome.signature;
+      const {
+        name = outcome.signature.name,
+        description = outcome.signature.description,
+        strict,
+      } = options;
+      const fault = nameFault(name, taken, member?.startsWith("static ") ?? false);
+      if (fault) result.errors.push({ ...position, message: fault });
+
+      if (description === "")
+        result.warnings.push({
+          ...position,
+          message: `Tool "${name}" has no description. Add a JSDoc comment.`,
+        });
+      for (const [key, schema] of Object.entries(parameters.properties ?? {})) {
+        if (typeof schema === "object" && schema.description) continue;
+        result.warnings.push({
+          ...position,
+          message: `Tool "${name}", parameter "${key}" has no description. Add a @param tag.`,
+        });
+      }
+      result.tools.push({
+        name,
+        description: description || name,
+        parameters,
+        strict,
+        service: member === undefined ? null : site.name,
+        position,
+      });
+    }
+  }
+  return result;
+}
+
+function nameFault(name: string, taken: Set<string>, isStatic: boolean): string | undefined {
+  try {
+    // The runtime is the judge of what a name may be.
+    llm.tool({ name, parameters: { type: "object" }, run: () => undefined });
+  } catch (error) {
+    return (error as Error).message;
+  }
+  const key = `${isStatic} ${name}`;
+  if (taken.has(key)) return `Two tools of this class are named "${name}". Rename one.`;
+  taken.add(key);
+  return undefined;
+}

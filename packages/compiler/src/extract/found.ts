@@ -1,0 +1,63 @@
+import type { Signature } from "toolscope";
+import type { Docs } from "../docs/comment";
+import type { Problem } from "../problem";
+import type { Locator } from "../stamp/locator";
+import { positionOf } from "../syntax";
+import type { ts } from "../typescript";
+import { type ClassSource, sourceOfClass } from "./class-sources";
+import type { KnownOptions } from "./options";
+import { readSignature } from "./signature";
+
+/** A class with tools, or one `llm.tool(fn)` call. */
+export interface Site {
+  /** The class's or function's own name, or "". */
+  readonly name: string;
+  readonly lines: readonly [first: number, last: number];
+  readonly locator: Locator;
+  readonly tools: readonly FoundTool[];
+}
+
+export interface FoundTool {
+  /** The key of a method. Absent for a free function. */
+  readonly member?: string;
+  /** Where the method or call is written. */
+  readonly position: Omit<Problem, "message">;
+  /** Set where the site is a subclass that fixes the type arguments of the method's class. */
+  readonly inherited?: boolean;
+  readonly options: KnownOptions;
+  readonly outcome: Outcome;
+}
+
+export interface Described {
+  readonly signature: Signature;
+  /** In the order of the signature's `classes`. */
+  readonly classSources: readonly ClassSource[];
+}
+
+export type Outcome = Described | { readonly problems: readonly Problem[] };
+
+export interface Callable {
+  readonly name: string;
+  readonly declaration: ts.SignatureDeclaration;
+  readonly docs: Docs;
+  /** The parameters' types, where a subclass has fixed them. */
+  readonly instantiated?: ts.Signature | undefined;
+}
+
+/** @param site Where the stamp will stand, from which the parameters' classes must be reachable. */
+export function describeCallable(program: ts.Program, callable: Callable, site: ts.Node): Outcome {
+  const read = readSignature(program.getTypeChecker(), callable);
+  if ("problems" in read) return read;
+  const classSources: ClassSource[] = [];
+  for (const declaration of read.classes) {
+    const source = sourceOfClass(program, declaration, site);
+    if (!source) {
+      const message =
+        `Tool "${callable.name}" takes the class ${declaration.name?.text}, which cannot be reached from ` +
+        "here at run time. Declare it at the top level of a module and export it, or use an interface.";
+      return { problems: [{ ...positionOf(callable.declaration), message }] };
+    }
+    classSources.push(source);
+  }
+  return { signature: read.signature, classSources };
+}

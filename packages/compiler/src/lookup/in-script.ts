@@ -1,0 +1,16 @@
+import { parse } from "../stamp/edits";
+import { locate } from "../stamp/locator";
+import type { Entry } from "./manifest";
+
+/** The entry whose class is the innermost one around a position in compiled code. */
+export function entryAt(
+  entries: readonly Entry[],
+  { script, line, column }: { script: string; line: number; column: number },
+): Entry | undefined {
+  const source = parse("script.js", script);
+  const position = source.getLineStarts()[line]! + column;
+  return entries.findLast(({ locator }) => {
+    const node = locate(source, locator);
+    return node !== undefined && node.getStart() <= position && position < node.end;
+  });
+}

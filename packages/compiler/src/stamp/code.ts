@@ -1,0 +1,85 @@
+import type { ClassSource } from "../extract/class-sources";
+import type { Described, Site } from "../extract/found";
+import { ts } from "../typescript";
+import type { SiteNode } from "./locator";
+
+/** The name under which a stamp exports a class that its own module does not. */
+export function hiddenExportName(className: string): string {
+  return `toolscope$${className}`;
+}
+
+/** Writes the code of one file's stamps. */
+export class StampWriter {
+  readonly #imports = new Map<string, { alias: string; exported: string; specifier: string }>();
+
+  /** @param specifierOf How this file imports the module that a source file becomes. */
+  constructor(
+    private readonly isModule: boolean,
+    private readonly specifierOf: (sourceFile: string) => string,
+  ) {}
+
+  /** The code for a site, and the position at which it goes. */
+  site(node: SiteNode, { tools }: Site): [position: number, code: string] {
+    if (ts.isCallExpression(node)) {
+      const options = node.arguments.length === 1 ? ",void 0" : "";
+      return [
+        node.arguments.at(-1)!.end,
+        `${options},${this.#signature(tools[0]!.outcome as Described)}`,
+      ];
+    }
+    // A method runs only when asked, so start-up pays nothing for tools that are not used.
+    const cases = tools.flatMap(({ member, outcome }) =>
+      "signature" in outcome ? `case ${quote(member!)}:return ${this.#signature(outcome)};` : [],
+    );
+    return [
+      node.members.pos,
+      `static "toolscope:signature"(toolscope$member){switch(toolscope$member){${cases.join("")}}}`,
+    ];
+  }
+
+  /** What goes after the file's last statement, once every site is written. */
+  footer(hiddenExports: readonly string[]): string {
+    // The compiler has removed the imports that were used as types only.
+    const imports = [...this.#imports].map(
+      ([, { alias, exported, specifier }]) => `;import{${exported} as ${alias}}from${specifier}`,
+    );
+    const exports = hiddenExports.map((name) =>
+      this.isModule
+        ? `;export{${name} as ${hiddenExportName(name)}}`
+        : `;exports.${hiddenExportName(name)}=${name}`,
+    );
+    const code = [...imports, ...exports].join("");
+    return code && `${code};`;
+  }
+
+  #signature({ signature, classSources }: Described): string {
+    // Through JSON.parse, because in an object literal the key "__proto__" would not be data.
+    const data = `JSON.parse(${quote(JSON.stringify(signature))})`;
+    if (classSources.length === 0) return data;
+    return `Object.assign(${data},{loadClasses:()=>[${classSources.map((source) => this.#reference(source)).join()}]})`;
+  }
+
+  #reference(source: ClassSource): string {
+    if (source.kind === "local") return source.name;
+    const specifier = quote(
+      source.kind === "package" ? source.specifier : this.specifierOf(source.file),
+    );
+    const exported = source.exportName ?? hiddenExportName(source.name);
+    if (!this.isModule) return `require(${specifier}).${exported}`;
+    const alias =
+      this.#imports.get(exported + specifier)?.alias ?? `toolscope$${this.#imports.size}`;
+    this.#imports.set(exported + specifier, { alias, exported, specifier });
+    return alias;
+  }
+}
+
+/** A string literal in which users' text cannot end the line, the stamp or a script element. */
+function quote(text: string): string {
+  const escaped = text
+    .replace(/[\\']/g, "\\$&")
+    .replace(
+      /[*<\n\r\u2028\u2029]|#(?= source)/g,
+      (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    );
+  return `'${escaped}'`;
+}
