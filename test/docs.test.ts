@@ -19,7 +19,7 @@ const project = new Project(
     "package.json": { type: "module" },
     "tsconfig.json": tsconfig({ experimentalDecorators: true }),
   },
-  ["zod"],
+  ["zod", "class-validator", "class-transformer"],
 );
 
 /** Calls the first tool that is offered, and then answers. */
@@ -50,6 +50,25 @@ test.each(blocks)("%s runs, and prints what it says", async (file, code) => {
   expect(printed.split("\n")).toEqual(
     expect.arrayContaining(promised.length > 0 ? promised : ["An answer."]),
   );
+});
+
+test("the docs' bundler set-up makes a bundle that runs", async () => {
+  const bundled = new Project(
+    {
+      "build.mjs": /```js\n(.*?)```/s.exec(read("docs/setup.md"))![1]!,
+      "src/main.ts": blocks[0]![1],
+    },
+    ["esbuild"],
+  );
+  await bundled.output("node", ["build.mjs"]);
+  bundled.remove("src", "node_modules");
+  server.script(model);
+  expect(
+    await bundled.output("node", ["bundle/main.mjs"], {
+      OPENAI_BASE_URL: server.baseUrl,
+      OPENAI_API_KEY: KEY,
+    }),
+  ).toBe("An answer.\n");
 });
 
 test.each(pages)("the links in %s lead somewhere", (page) => {

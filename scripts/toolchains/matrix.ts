@@ -95,9 +95,10 @@ export const MATRIX: readonly Case[] = [
   ),
   ...across(
     "Vitest",
-    [LEGACY_ESM, { type: "module", decorators: "legacy with metadata" }],
+    [LEGACY_ESM, STANDARD_ESM, { type: "module", decorators: "legacy with metadata" }],
     (fixture) => fixture.report("vitest", "run", "--globals"),
   ),
+
   ...across("Vitest with the plugin", [LEGACY_ESM], (fixture) =>
     fixture.report("vitest", "run", "--config", "configs/vite.mjs"),
   ),
@@ -118,7 +119,7 @@ export const MATRIX: readonly Case[] = [
   ),
   ...across(
     "Vite bundle",
-    [LEGACY_ESM],
+    [LEGACY_ESM, STANDARD_ESM],
     bundledBy("main.mjs", "vite", "build", "--config", "configs/vite.mjs"),
   ),
   ...across(
