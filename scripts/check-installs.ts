@@ -4,7 +4,8 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { startScriptedModel } from "../examples/math-assistant/scripted-model";
+import { mathScript } from "../examples/math-assistant/script";
+import { startScriptedModel } from "../examples/scripted-model";
 import { ROOT, run, runMain } from "./run";
 
 const ANSWER = /159\.9015764916355\n$/;
@@ -43,7 +44,7 @@ async function checkInstall(project: string, installs: string[][], env: object):
 
 async function main(): Promise<void> {
   const scratch = mkdtempSync(join(tmpdir(), "toolscope installs "));
-  const model = await startScriptedModel();
+  const model = await startScriptedModel(mathScript);
   const env = { OPENAI_BASE_URL: model.baseUrl, OPENAI_API_KEY: "scripted" };
   try {
     await run(ROOT, ["npm", "pack", "--workspaces", "--pack-destination", scratch]);

@@ -1,7 +1,8 @@
 import { parseArgs } from "node:util";
 import { llm } from "toolscope";
+import { startScriptedModel } from "../scripted-model";
 import { MathService } from "./math-service";
-import { startScriptedModel } from "./scripted-model";
+import { mathScript } from "./script";
 
 const USAGE = 'npm start -- --model <id> "<question>"';
 
@@ -27,7 +28,7 @@ async function main(): Promise<void> {
   if (values.model !== undefined) return answer(values.model, question);
 
   console.log(`This is a scripted model on loopback, not a real one. For a real one: ${USAGE}\n`);
-  const scripted = await startScriptedModel();
+  const scripted = await startScriptedModel(mathScript);
   llm.registerProvider("openai:completions", { scope: "scripted/", baseUrl: scripted.baseUrl });
   await answer("scripted/math", question).finally(() => scripted.close());
 }

@@ -77,7 +77,7 @@ export class Project {
   }
 
   /** Runs `node`, or one of the repository's commands. */
-  run(command: string, args: string[] = [], env: Record<string, string> = {}) {
+  run(command: string, args: string[] = [], env: Record<string, string> = {}, input = "") {
     const file = command === "node" ? process.execPath : join(ROOT, "node_modules/.bin", command);
     return new Promise<Ran>((done) => {
       execFile(
@@ -86,7 +86,7 @@ export class Project {
         { cwd: this.directory, env: { ...process.env, ...env }, maxBuffer: Infinity },
         (error, stdout, stderr) =>
           done({ code: error ? Number(error.code ?? 1) : 0, stdout, stderr }),
-      );
+      ).stdin!.end(input);
     });
   }
 

@@ -122,7 +122,10 @@ test("constraint tags are enforced, on a list's items where that is what they fi
     faultsOf(await run({ scores: [-1, 2, 2, 3], day: "2027" }))!
       .map(({ path }) => path)
       .sort(),
-  ).toEqual(["day", "scores", "scores", "scores[0]"]);
+  ).toEqual(["day", "scores", "scores[0]"]);
+  expect(faultsOf(await run({ scores: [2, 2], day: "2027-01-02" }))).toMatchObject([
+    { path: "scores[1]" },
+  ]);
 });
 
 class Pasted {

@@ -3,13 +3,15 @@ export type { PromptOptions } from "./calls/invoke";
 export type { PendingResponse } from "./calls/lazy-response";
 export { call, type CallOptions } from "./decorators/call";
 export { prompt } from "./decorators/prompt";
-export { tool, type ToolDecorator } from "./decorators/tool";
-export { LLMError, SchemaError, UsageError } from "./errors/base";
+export { tool, type ToolDecorator, type ToolDecoratorFor } from "./decorators/tool";
+export { AbortError } from "./errors/abort";
+export { LLMError, RestoreError, SchemaError, UsageError } from "./errors/base";
 export * from "./errors/provider";
 export * from "./errors/tool";
-export * as messages from "./messages/builders";
+export * as messages from "./messages";
 export { FinishReason, type Usage } from "./messages/chunks";
 export type * from "./messages/content";
+export type { Audio, Document, Image } from "./messages/media";
 export type * from "./messages/message";
 export { ToolOutput } from "./messages/tool-output";
 export {
@@ -22,12 +24,26 @@ export { Model, type ModelLike, type RequestOptions } from "./models/model";
 export type { Params, ProviderOptions } from "./providers/provider";
 export { type ProviderId, registerProvider, resetProviderRegistry } from "./providers/registry";
 export type { Reply } from "./responses/accumulator";
-export { type LoopOptions, Response, ToolLoopLimitError } from "./responses/response";
+export { restore, type RestoreOptions } from "./models/restore";
+export type { TotalUsage } from "./responses/conversation";
+export { ApprovalRequiredError, TokenBudgetError, ToolLoopLimitError } from "./responses/errors";
+export { Response, type ResumeOptions, type RunToolsOptions } from "./responses/response";
+export type { SavedResponse } from "./responses/saved-form";
 export type { JsonSchema } from "./schema/json-schema";
 export { Context } from "./tools/context";
 export type { ToolOptions } from "./tools/definition";
 export type { FunctionTool } from "./tools/function-tool";
-export type { ToolMiddleware, ToolRun } from "./tools/pipeline";
+export type { PendingApproval } from "./tools/call-state";
+export type { LimitOptions } from "./tools/limits";
+export type {
+  Approve,
+  Authorize,
+  ExecuteOptions,
+  ToolMiddleware,
+  ToolRequest,
+  ToolRun,
+  WriteKind,
+} from "./tools/policy";
 export { toolsOf } from "./tools/service-tools";
-export type { ExecuteOptions, Tool } from "./tools/tool";
+export type { Tool } from "./tools/tool";
 export { Toolkit, type Tools } from "./tools/toolkit";

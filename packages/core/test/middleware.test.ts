@@ -93,7 +93,9 @@ test("a tool layer cannot get unchecked arguments to a tool, and its own throw r
 });
 
 test("misshapen middleware is refused, not ignored", async () => {
-  expect(() => llm.use((() => {}) as never)).toThrow(/needs a request or a tool function/);
+  expect(() => llm.use((() => {}) as never)).toThrow(
+    /needs a request, tool or onToolError function/,
+  );
   const run = (layer: object) => new llm.Model(MODEL).call("Go.", { middleware: [layer] });
   await expect(run({ onRequest() {} })).rejects.toThrow(/needs a request/);
   await expect(

@@ -59,10 +59,13 @@ export function settleBody(returned: unknown): Promise<{ value: unknown }> {
 
 /**
  * The request that a `@call` or `@prompt` method makes. Return it from the method, which supplies
- * the model. Tools and middleware given here are added to the decorator's.
+ * the model. Tools, middleware and `authorize` given here are added to the decorator's.
  */
-export function ask(content: AskContent, options: RequestOptions = {}): PendingResponse {
+export function ask<Deps = unknown>(
+  content: AskContent,
+  options: RequestOptions<Deps> = {},
+): PendingResponse {
   refuseUnknownOptions("llm.ask()", options, REQUEST_OPTIONS);
-  const request = new Ask(content, options);
+  const request = new Ask(content, options as RequestOptions);
   return loanFor(ask)?.send(request) ?? request;
 }

@@ -1,23 +1,29 @@
 import { UsageError } from "../errors";
 import type { Content } from "../messages/message";
-import { type ModelLike, type RequestOptions, toModel } from "../models/model";
+import { type ModelLike, REQUEST_OPTIONS, type RequestOptions, toModel } from "../models/model";
 import { Response } from "../responses/response";
-import { Context } from "../tools/context";
+import { Context, EMPTY_CONTEXT } from "../tools/context";
+import type { Authorize, ToolRequest } from "../tools/policy";
 import { collectTools, type Tools } from "../tools/toolkit";
 import { Ask, settleBody } from "./ask";
 import { LazyResponse, type PendingResponse } from "./lazy-response";
 import { lend } from "./lending";
 
-export interface PromptOptions<Self = undefined> extends Omit<RequestOptions, "tools" | "ctx"> {
-  /** What the model may call. As a function, it gets the service and runs for each call. */
-  tools?: Tools | ((self: Self) => Tools) | undefined;
+export interface PromptOptions<Self = undefined, Ctx = Context> extends Omit<
+  RequestOptions,
+  "tools" | "ctx" | "signal" | "authorize"
+> {
+  /** What the model may call. As a function, it chooses for each call, and so for each user. */
+  tools?: Tools | ((self: Self, ctx: Ctx) => Tools) | undefined;
+  /** Decides on every tool call of the conversation, before the tool's own `authorize`. */
+  authorize?: Authorize<ToolRequest<Record<string, unknown>, Ctx>> | undefined;
 }
 
-export const PROMPT_OPTIONS = ["tools", "middleware", "maxToolRounds"];
+export const PROMPT_OPTIONS = REQUEST_OPTIONS.filter((name) => name !== "ctx" && name !== "signal");
 
 export interface Invocation {
   readonly model: ModelLike;
-  readonly options: PromptOptions<never>;
+  readonly options: PromptOptions<never, never>;
   /** The service, for a method. */
   readonly self: object | undefined;
   /** The prompt's own arguments. A leading `llm.Context` becomes the call's context. */
@@ -56,11 +62,24 @@ async function send(
     );
   }
   const { content, options: asked } = given instanceof Ask ? given : new Ask(given as Content, {});
-  const listed = typeof options.tools === "function" ? options.tools(self as never) : options.tools;
+  const ctx = asked.ctx ?? (args[0] instanceof Context ? args[0] : undefined);
+  const listed =
+    typeof options.tools === "function"
+      ? options.tools(self as never, (ctx ?? EMPTY_CONTEXT) as never)
+      : options.tools;
   return toModel(model).call(typeof content === "function" ? await content() : content, {
+    ...options,
+    // An option that the body leaves undefined does not lift the decorator's limit.
+    ...Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined)),
+    ctx,
     tools: [...collectTools(listed ?? [], self), ...collectTools(asked.tools ?? [], self)],
-    ctx: asked.ctx ?? (args[0] instanceof Context ? args[0] : undefined),
+    authorize: both(options.authorize as Authorize | undefined, asked.authorize),
     middleware: [...(options.middleware ?? []), ...(asked.middleware ?? [])],
-    maxToolRounds: asked.maxToolRounds ?? options.maxToolRounds,
   });
+}
+
+function both(first: Authorize | undefined, second: Authorize | undefined): Authorize | undefined {
+  return first && second
+    ? async (request) => (await first(request)) === true && second(request)
+    : (first ?? second);
 }

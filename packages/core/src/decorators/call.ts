@@ -3,11 +3,13 @@ import type { PendingResponse } from "../calls/lazy-response";
 import { refuseUnknownOptions, UsageError } from "../errors";
 import { type ModelLike, toModel } from "../models/model";
 import { PARAM_NAMES, type Params } from "../providers/provider";
+import type { Context, ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
 import { type PromptFunction, wrapPromptMethod } from "./prompt-method";
 
-export interface CallOptions<Self = undefined> extends PromptOptions<Self>, Params {}
+export interface CallOptions<Self = undefined, Ctx = Context>
+  extends PromptOptions<Self, Ctx>, Params {}
 
 type CallMethod = (...args: never[]) => PendingResponse;
 
@@ -15,33 +17,34 @@ type CallMethod = (...args: never[]) => PendingResponse;
 // and 5.9 crashes if that one's result is not a decorator.
 
 /** Makes a method call the model. Its body returns `llm.ask(content)`. */
-export function call<Self>(
+export function call<Self, Method extends CallMethod, Ctx = ContextOf<Parameters<Method>>>(
   model: ModelLike,
-  options?: CallOptions<Self>,
-): (...target: DecoratorArguments<Self, CallMethod>) => void;
+  options?: CallOptions<Self, Ctx>,
+): (...target: DecoratorArguments<Self, Method>) => void;
 /** Turns a function that returns a prompt into one that calls the model. */
 export function call<Args extends unknown[]>(
   model: ModelLike,
   fn: PromptFunction<Args>,
 ): (...args: Args) => PendingResponse;
 /** Turns a function that returns a prompt into one that calls the model. */
-export function call<Args extends unknown[]>(
+export function call<Args extends unknown[], Ctx = ContextOf<Args>>(
   model: ModelLike,
-  options: CallOptions,
+  options: CallOptions<undefined, Ctx>,
   fn: PromptFunction<Args>,
 ): (...args: Args) => PendingResponse;
 export function call(
   modelLike: ModelLike,
-  second: CallOptions<never> | AnyFunction = {},
+  second: CallOptions<never, never> | AnyFunction = {},
   third?: AnyFunction,
 ): unknown {
   if (isDecoratorCall([modelLike, second]))
     throw new UsageError('@call needs a model. Write @call("openai/gpt-5-mini").');
   const [given, fn] = typeof second === "function" ? [{}, second] : [second, third];
   refuseUnknownOptions("call()", given, [...PROMPT_OPTIONS, ...PARAM_NAMES]);
-  const { tools, middleware, maxToolRounds, ...params }: CallOptions<never> = given;
-  const options = { tools, middleware, maxToolRounds };
-  const model = toModel(modelLike, params);
+  const pick = (names: readonly string[]): object =>
+    Object.fromEntries(Object.entries(given).filter(([name]) => names.includes(name)));
+  const options = pick(PROMPT_OPTIONS);
+  const model = toModel(modelLike, pick(PARAM_NAMES));
 
   if (fn)
     return (...args: never[]) =>

@@ -2,6 +2,7 @@ import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
 import type { PendingResponse } from "../calls/lazy-response";
 import { refuseUnknownOptions } from "../errors";
 import type { ModelLike } from "../models/model";
+import type { ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
 import { type PromptFunction, wrapPromptMethod } from "./prompt-method";
@@ -12,9 +13,9 @@ type PromptMethod = (model: ModelLike, ...args: never[]) => PendingResponse;
 // The decorator form comes first, for the reason given at `call`.
 
 /** Makes a method call the model that it is given first. Its body returns `llm.ask(content)`. */
-export function prompt<Self>(
-  options?: PromptOptions<Self>,
-): (...target: DecoratorArguments<Self, PromptMethod>) => void;
+export function prompt<Self, Method extends PromptMethod, Ctx = ContextOf<Parameters<Method>, 1>>(
+  options?: PromptOptions<Self, Ctx>,
+): (...target: DecoratorArguments<Self, Method>) => void;
 /** Makes a method call the model that it is given first. Its body returns `llm.ask(content)`. */
 export function prompt<Self>(
   method: PromptMethod,
@@ -33,14 +34,14 @@ export function prompt<Args extends unknown[]>(
   none?: undefined,
 ): (model: ModelLike, ...args: Args) => PendingResponse;
 /** Turns a function that returns a prompt into one that takes a model first and calls it. */
-export function prompt<Args extends unknown[]>(
-  options: PromptOptions,
+export function prompt<Args extends unknown[], Ctx = ContextOf<Args>>(
+  options: PromptOptions<undefined, Ctx>,
   fn: PromptFunction<Args>,
 ): (model: ModelLike, ...args: Args) => PendingResponse;
 export function prompt(...given: unknown[]): unknown {
   if (isDecoratorCall(given)) return decorate(given, {});
   const [options = {}, fn] = (typeof given[0] === "function" ? [{}, ...given] : given) as [
-    PromptOptions<never>?,
+    PromptOptions<never, never>?,
     AnyFunction?,
   ];
   refuseUnknownOptions("prompt()", options, PROMPT_OPTIONS);
@@ -49,7 +50,7 @@ export function prompt(...given: unknown[]): unknown {
     invoke({ model, options, self: undefined, args, body: () => fn(...args) });
 }
 
-function decorate(target: unknown[], options: PromptOptions<never>): unknown {
+function decorate(target: unknown[], options: PromptOptions<never, never>): unknown {
   return wrapPromptMethod("@prompt", target, ([model, ...args]) => ({
     model: model as ModelLike,
     options,

@@ -3,13 +3,15 @@ import type { StandardSchema } from "../schema/explicit-schema";
 import type { ArgumentsOf } from "../schema/from-json-schema";
 import type { JsonSchema } from "../schema/json-schema";
 import type { Signature } from "../schema/signature";
+import type { ContextOf } from "../tools/context";
+import type { ToolRequest } from "../tools/policy";
 import { declareTool } from "../tools/declarations";
 import { checkToolOptions, type ToolOptions } from "../tools/definition";
 import { type ExplicitTool, explicitTool } from "../tools/explicit-tool";
 import { type AnyFunction, type FunctionTool, functionTool } from "../tools/function-tool";
 import { type CallSite, captureCallSite } from "../tools/signatures";
 import type { Tool } from "../tools/tool";
-import { isDecoratorCall, methodTarget } from "./method-target";
+import { type DecoratorArguments, isDecoratorCall, methodTarget } from "./method-target";
 
 /** Marks a method as a tool, under standard or legacy decorators. */
 export interface ToolDecorator {
@@ -23,11 +25,33 @@ export interface ToolDecorator {
   ): void;
 }
 
+/** What `tool({ … })` gives. Where it is applied tells its options the types of `self` and `ctx`. */
+export interface ToolDecoratorFor<Self, Method> {
+  /** How the compiler recognises this type, under any name. It does not exist at run time. */
+  readonly "~toolscope"?: "tool";
+  (...target: DecoratorArguments<Self, Method>): void;
+}
+
 export interface ToolFactory extends ToolDecorator {
   /** Marks a method as a tool, with options. */
-  (options?: ToolOptions & { parameters?: never; run?: never; apply?: never }): ToolDecorator;
+  <
+    Self,
+    Method extends AnyFunction,
+    Args = Record<string, unknown>,
+    Ctx = ContextOf<Parameters<Method>>,
+    Service = Self,
+  >(
+    options?: ToolOptions<ToolRequest<Args, Ctx, Service>> & {
+      parameters?: never;
+      run?: never;
+      apply?: never;
+    },
+  ): ToolDecoratorFor<Self, Method>;
   /** Makes a tool from a free function, its types and its JSDoc. */
-  <Fn extends AnyFunction>(fn: Fn, options?: ToolOptions & { kind?: never }): FunctionTool<Fn>;
+  <Fn extends AnyFunction, Args = Record<string, unknown>, Ctx = ContextOf<Parameters<Fn>>>(
+    fn: Fn,
+    options?: ToolOptions<ToolRequest<Args, Ctx, undefined>> & { kind?: never },
+  ): FunctionTool<Fn>;
   /** Makes a tool from a Standard Schema (Zod 4, ArkType), with no compiler. */
   <Args, Result, Deps>(
     tool: ExplicitTool<StandardSchema<Args>, Args, Result, Deps>,

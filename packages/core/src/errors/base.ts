@@ -21,3 +21,8 @@ export function messageOf(thrown: unknown): string {
     ? thrown.message
     : "a value with no message was thrown";
 }
+
+/** A saved response cannot be loaded. Nothing has run. */
+export class RestoreError extends LLMError {
+  override name = "RestoreError";
+}

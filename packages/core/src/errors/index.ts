@@ -1,3 +1,4 @@
+export * from "./abort";
 export * from "./base";
 export * from "./disclosure";
 export * from "./option-checks";

@@ -20,6 +20,7 @@ export interface APIErrorOptions extends ProviderErrorOptions {
   statusCode: number;
   code?: string | undefined;
   requestId?: string | undefined;
+  retryAfterMs?: number | undefined;
 }
 
 /** The provider answered with an error. */
@@ -30,12 +31,15 @@ export class APIError extends ProviderError {
   readonly code: string | null;
   /** The id that the provider's support asks for. */
   readonly requestId: string | null;
+  /** How long the provider asks to be left alone, if it says. */
+  readonly retryAfterMs: number | null;
 
   constructor(message: string, options: APIErrorOptions) {
     super(message, options);
     this.statusCode = options.statusCode;
     this.code = options.code ?? null;
     this.requestId = options.requestId ?? null;
+    this.retryAfterMs = options.retryAfterMs ?? null;
   }
 }
 

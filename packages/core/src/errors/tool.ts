@@ -84,3 +84,51 @@ export class ToolTimeoutError extends ToolExecutionError {
     );
   }
 }
+
+/** An `authorize` function refused the call, so the tool did not run. `cause` is what it threw. */
+export class ToolUnauthorizedError extends ToolExecutionError {
+  override name = "ToolUnauthorizedError";
+
+  constructor(toolName: string, reason: string | undefined, options?: ErrorOptions) {
+    super(
+      toolName,
+      `Tool "${toolName}" did not run, because this call is not authorized${ending(reason)}`,
+      options,
+    );
+  }
+}
+
+/** The call needed confirmation and did not get it, so the tool did not run. */
+export class ToolDeniedError extends ToolExecutionError {
+  override name = "ToolDeniedError";
+
+  constructor(toolName: string, reason: string | undefined) {
+    super(
+      toolName,
+      `Tool "${toolName}" did not run, because this call was denied${ending(reason)}`,
+    );
+  }
+}
+
+/** The call was closed before it had a result. */
+export class ToolCancelledError extends ToolExecutionError {
+  override name = "ToolCancelledError";
+
+  /** @param started Whether the tool had started, so that it may have had its effect. */
+  constructor(
+    toolName: string,
+    readonly started: boolean,
+    reason: string,
+  ) {
+    super(
+      toolName,
+      started
+        ? `Tool "${toolName}" was interrupted, so its outcome is unknown${ending(reason)}`
+        : `Tool "${toolName}" was not started${ending(reason)}`,
+    );
+  }
+}
+
+function ending(reason: string | undefined): string {
+  return reason ? `: ${reason}` : ".";
+}

@@ -8,6 +8,7 @@ import type {
   UserMessage,
   UserPart,
 } from "./message";
+import { type Media, SOURCE_FIELDS } from "./media";
 import { ToolOutput, type ToolOutputInit } from "./tool-output";
 
 // Messages are frozen, so responses can share history and providers can keep its encoded form.
@@ -17,7 +18,7 @@ export function system(text: string): SystemMessage {
   return Object.freeze({ role: "system", content: textPart(text) });
 }
 
-/** A user turn: text, tool outputs or both. */
+/** A user turn: text, media and tool outputs. */
 export function user(content: UserContent): UserMessage {
   return Object.freeze({ role: "user", content: partsOf(content, userPart) });
 }
@@ -45,7 +46,21 @@ function userPart(item: unknown): UserPart {
   if (isRecord(item) && item.type === "tool_output") {
     return new ToolOutput(item as unknown as ToolOutputInit);
   }
-  return textPart(item);
+  return isRecord(item) && isRecord(item.source)
+    ? mediaPart(item.type, item.source)
+    : textPart(item);
+}
+
+function mediaPart(type: unknown, source: Record<string, unknown>): Media {
+  const kinds = Object.entries(SOURCE_FIELDS).filter(([kind]) => kind.split("_")[1] === type);
+  const fields = kinds.find(([kind]) => kind === source.type)?.[1];
+  if (fields?.every((field) => typeof source[field] === "string")) {
+    return Object.freeze({ type, source: Object.freeze({ ...source }) }) as unknown as Media;
+  }
+  const forms = kinds.map(([kind, names]) => `{ type: "${kind}", ${names.join(", ")} }`);
+  throw new UsageError(
+    `A message has a ${String(type)} part that is not valid. Give ${forms.length > 0 ? `it the source ${forms.join(" or ")}` : "an image, audio or a document"}.`,
+  );
 }
 
 function assistantPart(item: unknown): AssistantPart {

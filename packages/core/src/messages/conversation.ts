@@ -4,12 +4,17 @@ import { assistant, system, user } from "./builders";
 import type { Content, Message, UserContent } from "./message";
 
 /** Turns a prompt's content into a conversation that a provider will accept. */
-export function toMessages(content: Content): readonly Message[] {
-  if (!Array.isArray(content)) return checked([user(content as UserContent)]);
-  if (content.length === 0) {
+export function toMessages(content: Content, { mayEndInCalls = false } = {}): readonly Message[] {
+  if (Array.isArray(content) && content.length === 0) {
     throw new UsageError("The prompt is an empty list. Give it some text or at least one message.");
   }
-  return checked(content.some(hasRole) ? content.map(copyMessage) : [user(content)]);
+  const messages =
+    Array.isArray(content) && content.some(hasRole)
+      ? content.map(copyMessage)
+      : [user(content as UserContent)];
+  messages.forEach((message, index) => checkAnswered(messages[index - 1], message));
+  if (!mayEndInCalls) checkAnswered(messages.at(-1), undefined);
+  return messages;
 }
 
 function hasRole(item: unknown): boolean {
@@ -32,13 +37,6 @@ function copyMessage(message: Message): Message {
   }
 }
 
-function checked(messages: readonly Message[]): readonly Message[] {
-  for (let index = 0; index <= messages.length; index++) {
-    checkAnswered(messages[index - 1], messages[index]);
-  }
-  return messages;
-}
-
 /** Providers refuse a history in which a call does not have exactly one output, right after it. */
 export function checkAnswered(previous: Message | undefined, next: Message | undefined): void {
   const unanswered = new Set<string>();
@@ -53,9 +51,13 @@ export function checkAnswered(previous: Message | undefined, next: Message | und
 
   const faults = [];
   if (unanswered.size > 0) faults.push(`no output answers ${[...unanswered].join(", ")}`);
-  if (unexpected.length > 0) faults.push(`no open call has the id ${unexpected.join(", ")}`);
+  if (unexpected.length > 0)
+    faults.push(
+      `no open call has the id ${unexpected.join(", ")} (it is foreign, or answered twice)`,
+    );
   throw new UsageError(
     `Each tool call needs exactly one output, but ${faults.join(", and ")}. ` +
-      "Pass everything that `await response.executeTools()` returns to the same response's resume().",
+      "Pass everything that `await response.executeTools()` returns to the same response's resume(), " +
+      "or close the calls with response.cancelTools().",
   );
 }

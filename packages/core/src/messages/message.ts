@@ -1,7 +1,8 @@
 import type { AssistantPart, Text } from "./content";
+import type { Media } from "./media";
 import type { ToolOutput, ToolOutputInit } from "./tool-output";
 
-export type UserPart = Text | ToolOutput;
+export type UserPart = Text | Media | ToolOutput;
 
 export interface SystemMessage {
   readonly role: "system";
@@ -31,3 +32,6 @@ export type UserContent = UserContentItem | readonly UserContentItem[];
 
 /** What a prompt can be: one user message's content, or a whole conversation. */
 export type Content = UserContent | readonly Message[];
+
+/** Whether the model may call tools, must not, must call some, or must call the one named. */
+export type ToolChoice = "auto" | "none" | "required" | { readonly name: string };

@@ -1,6 +1,7 @@
 import { messageOf, ToolExecutionError, type ToolNotFoundError } from "../errors";
 import { exceedsBytes } from "../schema/parse-arguments";
-import { toModelText } from "../schema/to-json";
+import { modelViewOf, toJson } from "../schema/to-json";
+import { loadError, type SavedError, saveError } from "./saved-error";
 
 const MAX_RESULT_BYTES = 1024 * 1024;
 
@@ -9,7 +10,9 @@ export interface ToolOutputInit<Result = unknown> {
   readonly id: string;
   readonly name: string;
   readonly result: Result;
-  readonly error?: ToolExecutionError | ToolNotFoundError | null;
+  readonly error?: ToolExecutionError | ToolNotFoundError | SavedError | null;
+  /** What the model is sent, where that is not `result`. */
+  readonly modelText?: string | undefined;
 }
 
 /** The outcome of one tool call. */
@@ -22,24 +25,32 @@ export class ToolOutput<Result = unknown> {
   readonly result: Result | string;
   /** Why the call failed, or null. It is for the app and is never sent. */
   readonly error: ToolExecutionError | ToolNotFoundError | null;
+  /** The whole result as text, fixed when the tool returned. */
+  readonly #text: string;
+  readonly #isJson: boolean = false;
   readonly #modelText: string;
 
-  constructor({ id, name, result, error = null }: ToolOutputInit<Result | string>) {
+  constructor({ id, name, result, error = null, modelText }: ToolOutputInit<Result | string>) {
     this.id = id;
     this.name = name;
     this.result = result;
-    this.error = error;
-    let text: string;
     try {
-      text = toModelText(result);
+      const view = modelViewOf(result);
+      this.#text = view ?? toJson(result);
+      this.#isJson = view === undefined;
     } catch (cause) {
-      text = `Tool "${name}" ran, but its result could not be written as JSON.`;
-      const remedy = `Return plain data from it. ${messageOf(cause)}`;
-      this.error ??= new ToolExecutionError(name, `${text} ${remedy}`, { cause });
+      this.#text = `Tool "${name}" ran, but its result could not be written as JSON.`;
+      error ??= new ToolExecutionError(
+        name,
+        `${this.#text} Return plain data from it. ${messageOf(cause)}`,
+        { cause },
+      );
     }
+    const text = modelText ?? this.#text;
     this.#modelText = exceedsBytes(text, MAX_RESULT_BYTES)
       ? `Tool "${name}" ran, but its result was too large to send (over ${MAX_RESULT_BYTES} bytes). Ask it for less.`
       : text;
+    this.error = error && "kind" in error ? loadError(error, name, this.#modelText) : error;
     Object.freeze(this);
   }
 
@@ -57,5 +68,21 @@ export class ToolOutput<Result = unknown> {
   /** Exactly what the model is sent. It is fixed when the tool returns. */
   get modelText(): string {
     return this.#modelText;
+  }
+
+  /** The form in which it is saved: the result as JSON has it, and no exception text. */
+  toJSON(): ToolOutputInit & { readonly type: "tool_output" } {
+    const result: unknown = this.#isJson ? JSON.parse(this.#text) : this.#text;
+    const followsFromResult =
+      this.#modelText === this.#text && this.#isJson === (typeof result !== "string");
+    const { type, id, name, error } = this;
+    return {
+      type,
+      id,
+      name,
+      result,
+      error: error && saveError(error),
+      modelText: followsFromResult ? undefined : this.#modelText,
+    };
   }
 }

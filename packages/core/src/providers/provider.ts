@@ -1,5 +1,5 @@
 import type { Chunk } from "../messages/chunks";
-import type { Message } from "../messages/message";
+import type { Message, ToolChoice } from "../messages/message";
 import type { JsonSchema } from "../schema/json-schema";
 
 /** How the model should sample. Nothing is sent for a param that is unset. */
@@ -34,6 +34,9 @@ export interface ProviderRequest {
   readonly params: Readonly<Params>;
   readonly messages: readonly Message[];
   readonly tools: readonly ToolSpec[];
+  readonly toolChoice: ToolChoice | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly timeoutMs: number | undefined;
 }
 
 /** Turns a request into chunks, and does nothing else. */

@@ -5,6 +5,8 @@ import type { AssistantMessage } from "../messages/message";
 
 /** What a model answered to one request. It is plain data. */
 export interface Reply {
+  /** What its calls' idempotency keys are made from. Empty if it has no calls. */
+  readonly id: string;
   readonly message: AssistantMessage;
   readonly providerId: string;
   readonly modelId: string;
@@ -67,6 +69,7 @@ export class Accumulator {
       parts[parts.length - 1] = { ...last, cutOff: true };
     }
     return {
+      id: this.#callIds.size > 0 ? crypto.randomUUID() : "",
       message: assistant(parts, { providerId, modelId, rawMessage: this.#rawMessage }),
       providerId,
       modelId,

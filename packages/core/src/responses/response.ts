@@ -1,4 +1,4 @@
-import { LLMError, refuseUnknownOptions, UsageError } from "../errors";
+import { refuseUnknownOptions, UsageError } from "../errors";
 import { user } from "../messages/builders";
 import type { FinishReason, Usage } from "../messages/chunks";
 import type { AssistantPart, Text, ToolCall } from "../messages/content";
@@ -6,67 +6,56 @@ import { checkAnswered } from "../messages/conversation";
 import type { Message, UserContent } from "../messages/message";
 import type { ToolOutput } from "../messages/tool-output";
 import { MODEL_VIEW } from "../schema/to-json";
-import type { ExecuteOptions } from "../tools/tool";
-import type { Toolkit } from "../tools/toolkit";
-import type { Reply } from "./accumulator";
+import type { PendingApproval } from "../tools/call-state";
+import { Context } from "../tools/context";
+import { EXECUTE_OPTIONS, registerRound } from "../tools/dispatch";
+import { LIMIT_NAMES, type LimitOptions, type Limits, withLimits } from "../tools/limits";
+import type { ExecuteOptions } from "../tools/policy";
+import { Round } from "../tools/round";
+import { Toolkit, toolkitForRound, type Tools } from "../tools/toolkit";
+import {
+  allowedTools,
+  type Conversation,
+  SEND_OPTIONS,
+  type SendOptions,
+  takeTurn,
+  type TotalUsage,
+  type Turn,
+} from "./conversation";
+import {
+  ApprovalRequiredError,
+  TokenBudgetError,
+  ToolLoopLimitError,
+  withResponse,
+} from "./errors";
+import { type SavedResponse, toSaved } from "./saved-form";
+import { sign } from "./signing";
 
-const DEFAULT_MAX_TOOL_ROUNDS = 50;
-
-export interface LoopOptions {
-  /** How many tool rounds in a row `resume` allows. Defaults to 50. Later responses keep it. */
-  maxToolRounds?: number | undefined;
+export interface ResumeOptions extends SendOptions, LimitOptions {
+  /** Replaces the tools, from this request on. */
+  tools?: Tools | undefined;
+  /** Replaces the context, from this request on. */
+  ctx?: Context | undefined;
 }
 
-/** What stays the same from one response to the next. */
-export interface Conversation {
-  readonly toolkit: Toolkit;
-  send(messages: readonly Message[]): Promise<Reply>;
+export interface RunToolsOptions
+  extends ExecuteOptions, LimitOptions, Pick<SendOptions, "timeoutMs"> {
+  /** Chooses the tools of each next request, once the given response's tools have run. */
+  tools?: ((response: Response) => Tools) | undefined;
 }
 
-interface Progress {
-  readonly toolRounds: number;
-  readonly maxToolRounds: number;
-}
+const RESUME_OPTIONS = [...SEND_OPTIONS, ...LIMIT_NAMES, "tools", "ctx"];
+const RUN_OPTIONS = [...EXECUTE_OPTIONS, ...LIMIT_NAMES, "timeoutMs", "tools"];
 
-/** The model kept calling tools past `maxToolRounds`. */
-export class ToolLoopLimitError extends LLMError {
-  override name = "ToolLoopLimitError";
-  readonly #response: Response;
-
-  constructor(
-    response: Response,
-    readonly maxToolRounds: number,
-  ) {
-    super(
-      `Model "${response.modelId}" still calls tools after ${maxToolRounds} rounds in a row. Look ` +
-        "for a loop in error.response.messages, or go on with error.response.runTools({ maxToolRounds }).",
-    );
-    this.#response = response;
-  }
-
-  /** The last response. A getter, so that logging the error does not print the conversation. */
-  get response(): Response {
-    return this.#response;
-  }
-}
-
-/** Sends the first request of a conversation. */
-export async function startConversation(
+/** Makes a response, and finds which of its calls wait for approval. */
+export let openResponse: (
   conversation: Conversation,
-  messages: readonly Message[],
-  options: LoopOptions,
-): Promise<Response> {
-  const progress = { toolRounds: 0, maxToolRounds: roundLimit(options, DEFAULT_MAX_TOOL_ROUNDS) };
-  return new Response(conversation, messages, await conversation.send(messages), progress);
-}
+  turn: Turn,
+  signal?: AbortSignal,
+  load?: (round: Round) => void,
+) => Promise<Response>;
 
-function roundLimit({ maxToolRounds }: LoopOptions, inherited: number): number {
-  if (maxToolRounds === undefined) return inherited;
-  if (maxToolRounds >= 0) return maxToolRounds;
-  throw new UsageError(`maxToolRounds is ${maxToolRounds}. Give a number of 0 or more.`);
-}
-
-/** One reply of a model, with the conversation that led to it. It never changes. */
+/** One reply of a model, with the conversation that led to it. Its messages never change. */
 export class Response {
   /** The whole conversation, this reply included. */
   readonly messages: readonly Message[];
@@ -78,44 +67,72 @@ export class Response {
   readonly finishReason: FinishReason | null;
   /** This request's tokens, or null if the provider gave no figures. */
   readonly usage: Usage | null;
+  /** The tokens of this request and of all that led to it. */
+  readonly totalUsage: TotalUsage;
   readonly providerId: string;
   readonly modelId: string;
-  readonly #raw: unknown;
   readonly #conversation: Conversation;
-  readonly #progress: Progress;
-  #outputs: Promise<ToolOutput[]> | undefined;
+  readonly #turn: Turn;
+  readonly #round: Round;
+  #toolkit: Toolkit | undefined;
+  /** How far `runTools` has got, so that calling it again does not have the model act again. */
+  #reached: Response = this;
+  #loop: Promise<Response> | undefined;
 
-  /** Responses come from calls; this constructor is not public API. */
-  constructor(
-    conversation: Conversation,
-    sent: readonly Message[],
-    reply: Reply,
-    progress: Progress,
-  ) {
-    this.messages = Object.freeze([...sent, reply.message]);
+  static {
+    openResponse = async (conversation, turn, signal, load): Promise<Response> => {
+      const response = new Response(conversation, turn);
+      load?.(response.#round);
+      const screening = response.#round.screenAll({ signal });
+      if (screening) await screening;
+      return response;
+    };
+  }
+
+  private constructor(conversation: Conversation, turn: Turn) {
+    const { reply } = turn;
+    this.messages = Object.freeze([...turn.earlier, reply.message]);
     this.content = reply.message.content;
     this.toolCalls = Object.freeze(this.content.filter((part) => part.type === "tool_call"));
     this.finishReason = reply.finishReason;
     this.usage = reply.usage;
+    this.totalUsage = turn.totalUsage;
     this.providerId = reply.providerId;
     this.modelId = reply.modelId;
-    this.#raw = reply.raw;
     this.#conversation = conversation;
-    this.#progress = progress;
+    this.#turn = turn;
+    const offered = allowedTools(conversation.toolkit, turn.toolChoice);
+    this.#round = new Round(
+      offered,
+      conversation,
+      this.toolCalls,
+      reply.id,
+      () => new ApprovalRequiredError(this),
+    );
+    registerRound(this.#round);
   }
 
   /** The tools that were offered. */
   get toolkit(): Toolkit {
-    return this.#conversation.toolkit;
+    return (this.#toolkit ??= toolkitForRound(
+      this.#conversation.toolkit,
+      this.#round,
+      this.#conversation,
+    ));
   }
 
-  /** The provider's reply, as parsed from JSON. */
+  /** The provider's reply, as parsed from JSON. Null once saved and loaded. */
   get raw(): unknown {
-    return this.#raw;
+    return this.#turn.reply.raw;
   }
 
   get texts(): readonly Text[] {
     return this.content.filter((part) => part.type === "text");
+  }
+
+  /** The writes that are valid and authorized, and still need `approve` or `deny`. */
+  get pendingApprovals(): readonly PendingApproval[] {
+    return this.#round.pendingApprovals;
   }
 
   /** This reply's text, or "" if it has none. */
@@ -132,22 +149,45 @@ export class Response {
       .join("\n\n");
   }
 
+  /** Lets a call run with the arguments that it has. It is validated and authorized again then. */
+  approve(id: string): void {
+    this.#round.decide(id, { approved: true });
+  }
+
+  /** Keeps a call from running. The model is told the reason. */
+  deny(id: string, reason?: string): void {
+    this.#round.decide(id, { approved: false, reason });
+  }
+
   /**
-   * Checks and runs this reply's tool calls, concurrently. The outputs are in call order, and a
-   * failure is an output with `error` set. Calling it again gives the same outputs.
+   * Checks and runs this reply's tool calls, each at most once. The outputs are in call order, and
+   * a failure is an output with `error` set. Throws `ApprovalRequiredError` if a decision is missing.
    */
-  async executeTools(options: ExecuteOptions = {}): Promise<ToolOutput[]> {
-    refuseUnknownOptions("executeTools()", options, ["ctx"]);
-    this.#outputs ??= Promise.all(
-      this.toolCalls.map((call) => this.toolkit.execute(call, options)),
-    );
-    return [...(await this.#outputs)];
+  async executeTools(options: ExecuteOptions | Context = {}): Promise<ToolOutput[]> {
+    if (options instanceof Context) return this.#round.runAll({ ctx: options });
+    refuseUnknownOptions("executeTools()", options, EXECUTE_OPTIONS);
+    return this.#round.runAll(options);
+  }
+
+  /** Closes the calls that have not finished, and returns an output for every call, for `resume`. */
+  cancelTools(reason = "it was cancelled."): ToolOutput[] {
+    return this.#round.cancelAll(reason);
   }
 
   /** Sends tool outputs or new user content, and returns the next response. */
-  async resume(content: UserContent, options: LoopOptions = {}): Promise<Response> {
-    refuseUnknownOptions("resume()", options, ["maxToolRounds"]);
-    const message = user(content);
+  resume(content: UserContent, options?: ResumeOptions): Promise<Response>;
+  /** As in Python, with the context first. */
+  resume(ctx: Context, content: UserContent, options?: ResumeOptions): Promise<Response>;
+  async resume(
+    first: UserContent | Context,
+    second?: unknown,
+    third?: ResumeOptions,
+  ): Promise<Response> {
+    if (first instanceof Context)
+      return this.resume(second as UserContent, { ...third, ctx: first });
+    const options = (second ?? {}) as ResumeOptions;
+    refuseUnknownOptions("resume()", options, RESUME_OPTIONS);
+    const message = user(first);
     checkAnswered(this.messages.at(-1), message);
     if (message.content.length === 0) {
       throw new UsageError(
@@ -155,29 +195,47 @@ export class Response {
           "`while (response.toolCalls.length > 0)`: an empty array is truthy in JavaScript.",
       );
     }
-    const progress = this.#nextProgress(options);
-    const messages = [...this.messages, message];
-    return new Response(
-      this.#conversation,
-      messages,
-      await this.#conversation.send(messages),
-      progress,
-    );
+
+    const { toolkit, ctx, limits } = this.#conversation;
+    const conversation: Conversation = {
+      ...this.#conversation,
+      toolkit: options.tools ? new Toolkit(options.tools) : toolkit,
+      ctx: options.ctx ?? ctx,
+      limits: withLimits(limits, options),
+    };
+    const counts = {
+      toolRounds: this.#nextRound(conversation.limits),
+      totalUsage: this.totalUsage,
+    };
+    try {
+      return await openResponse(
+        conversation,
+        await takeTurn(conversation, [...this.messages, message], options, counts),
+        options.signal,
+      );
+    } catch (error) {
+      throw withResponse(error, this);
+    }
   }
 
-  /** Repeats `executeTools` and `resume` until the model answers, and returns that response. */
-  async runTools(options: ExecuteOptions & LoopOptions = {}): Promise<Response> {
-    const { maxToolRounds, ...executeOptions } = options;
-    // oxlint-disable-next-line typescript/no-this-alias -- The loop starts at this response.
-    let response: Response = this;
-    while (response.toolCalls.length > 0) {
-      // Throws now, rather than after running tools whose outputs could not be sent.
-      response.#nextProgress(options);
-      response = await response.resume(await response.executeTools(executeOptions), {
-        maxToolRounds,
-      });
-    }
-    return response;
+  /**
+   * Repeats `executeTools` and `resume` until the model answers, and returns that response. After
+   * a failure, calling it again goes on from where it stopped.
+   */
+  async runTools(options: RunToolsOptions = {}): Promise<Response> {
+    refuseUnknownOptions("runTools()", options, RUN_OPTIONS);
+    return (this.#loop ??= this.#runLoop(options).finally(() => (this.#loop = undefined)));
+  }
+
+  /** The saved form, which `llm.restore` loads. It has no keys, no `deps` and no exception text. */
+  toJSON(): SavedResponse {
+    return toSaved(this.#conversation, this.#turn, this.#round);
+  }
+
+  /** The saved form as text. With a `secret`, it is signed, so that `llm.restore` notices any change. */
+  save(options: { secret?: string } = {}): string {
+    refuseUnknownOptions("save()", options, ["secret"]);
+    return JSON.stringify("secret" in options ? sign(this.toJSON(), options.secret) : this);
   }
 
   /** A tool that returns a response gives the model its answer, not its conversation. */
@@ -188,10 +246,33 @@ export class Response {
     );
   }
 
-  #nextProgress(options: LoopOptions): Progress {
-    const maxToolRounds = roundLimit(options, this.#progress.maxToolRounds);
-    const toolRounds = this.toolCalls.length > 0 ? this.#progress.toolRounds + 1 : 0;
+  async #runLoop({ approve, tools, ...shared }: RunToolsOptions): Promise<Response> {
+    for (let response = this.#reached; ; response = this.#reached) {
+      // The app may have gone on from an error's response.
+      if (response.#reached !== response) this.#reached = response.#reached;
+      else if (response.toolCalls.length === 0) return response;
+      else {
+        // Throws now, rather than after running tools whose outputs could not be sent.
+        response.#nextRound(withLimits(response.#conversation.limits, shared));
+        const outputs = await response.executeTools({
+          approve,
+          ctx: shared.ctx,
+          signal: shared.signal,
+        });
+        this.#reached = response.#reached = await response.resume(outputs, {
+          ...shared,
+          tools: tools?.(response),
+        });
+      }
+    }
+  }
+
+  /** The count of tool rounds after one more request. Throws if the limits allow none. */
+  #nextRound({ maxToolRounds, maxTotalTokens }: Limits): number {
+    const toolRounds = this.toolCalls.length > 0 ? this.#turn.toolRounds + 1 : 0;
     if (toolRounds > maxToolRounds) throw new ToolLoopLimitError(this, maxToolRounds);
-    return { toolRounds, maxToolRounds };
+    const isSpent = !this.usage || this.totalUsage.totalTokens >= maxTotalTokens;
+    if (isSpent && maxTotalTokens !== Infinity) throw new TokenBudgetError(this, maxTotalTokens);
+    return toolRounds;
   }
 }

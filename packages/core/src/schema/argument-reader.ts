@@ -1,6 +1,8 @@
 import { Converter } from "./convert";
+import { decodeNested } from "./decode-nested";
 import { dropNulls } from "./drop-nulls";
 import type { Dto } from "./dto";
+import { findDuplicate } from "./duplicates";
 import { toFaults } from "./faults";
 import { nodeAt, type Subschema } from "./json-schema";
 import { type Arguments, parseArguments, type Refusal, refusal } from "./parse-arguments";
@@ -32,24 +34,55 @@ export class ArgumentReader {
   }
 
   /** `wholes` holds, by position, the instances of destructured class parameters. */
-  read(text: string): Read | Promise<Read> {
-    const parsed = parseArguments(text);
-    if ("faults" in parsed) return parsed;
-    const checked = this.#check(parsed.args, parsed.hasNull, text.length > FULL_REPORT_LENGTH);
-    const needsBuilding = this.#conversions.size + this.dtos.length > 0;
-    return "faults" in checked || !needsBuilding ? checked : this.#build(checked.args);
-  }
-
-  #check(json: Arguments, hasNull: boolean, firstOnly: boolean): Read {
-    const validator = this.#validator;
+  read(text: string, { withDefaults }: { withDefaults: boolean }): Read | Promise<Read> {
+    let checked: Read;
     try {
-      const args = hasNull ? (dropNulls(validator, validator.root, json) as Arguments) : json;
-      if (validator.accepts(validator.root, args)) return { args };
-      return { faults: toFaults(validator.errors(args, { firstOnly }), validator.root) };
+      checked = this.#check(text, true);
     } catch (error) {
       // The library spreads its errors into a call, which overflows near 100,000 of them.
-      if (error instanceof RangeError) return refusal("have too many faults to list");
+      if (error instanceof RangeError)
+        return refusal("are too large or too intricate to check; send less at a time");
       throw error;
+    }
+    if ("faults" in checked) return checked;
+    if (withDefaults) this.#fillDefaults(checked.args);
+    return this.#conversions.size + this.dtos.length > 0 ? this.#build(checked.args) : checked;
+  }
+
+  #check(text: string, mayDecode: boolean): Read {
+    const parsed = parseArguments(text);
+    if ("faults" in parsed) return parsed;
+    const validator = this.#validator;
+    const { root } = validator;
+    validator.allowWorkFor(text.length);
+    const args = parsed.hasNull
+      ? (dropNulls(validator, root, parsed.args) as Arguments)
+      : parsed.args;
+    if (validator.accepts(root, args)) {
+      const duplicate = validator.uniqueLists.size > 0 && findDuplicate(validator, root, args);
+      return duplicate ? { faults: [duplicate] } : { args };
+    }
+
+    const decoded = mayDecode ? JSON.stringify(decodeNested(validator, root, args)) : undefined;
+    if (decoded !== undefined && decoded !== JSON.stringify(args))
+      return this.#check(decoded, false);
+    return {
+      faults: toFaults(
+        validator.errors(args, { firstOnly: text.length > FULL_REPORT_LENGTH }),
+        root,
+      ),
+    };
+  }
+
+  /** Scalars only: a constant list or object in the source may have been changed since. */
+  #fillDefaults(args: Arguments): void {
+    const ofClasses = this.schema.bindings?.flatMap((binding) =>
+      "dto" in binding && binding.dto !== undefined ? binding.fields : [],
+    );
+    for (const [key, schema] of Object.entries(this.schema.parameters.properties ?? {})) {
+      const value = typeof schema === "object" ? schema.default : undefined;
+      const isScalar = value !== undefined && !(value instanceof Object);
+      if (isScalar && !Object.hasOwn(args, key) && !ofClasses?.includes(key)) args[key] = value;
     }
   }
 

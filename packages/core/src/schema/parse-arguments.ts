@@ -24,7 +24,7 @@ export function parseArguments(text: string): { args: Arguments; hasNull: boolea
   }
   let args: unknown;
   try {
-    args = JSON.parse(text);
+    args = JSON.parse(withoutExtraEncoding(text));
   } catch {
     return refusal("must be valid JSON");
   }
@@ -63,4 +63,9 @@ export function parseArguments(text: string): { args: Arguments; hasNull: boolea
 export function exceedsBytes(text: string, limit: number): boolean {
   if (text.length * 3 <= limit) return false;
   return text.length > limit || new TextEncoder().encode(text).length > limit;
+}
+
+/** Some models encode their arguments twice. Throws if such text is not JSON. */
+export function withoutExtraEncoding(text: string): string {
+  return /^\s*"\s*\{/.test(text) ? (JSON.parse(text) as string) : text;
 }

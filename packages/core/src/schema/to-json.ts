@@ -1,13 +1,9 @@
 import { isMeantForModel } from "../errors";
+import { withoutExcluded } from "./exclusions";
+import { isRecord } from "./json-schema";
 
 /** A method by which one of Toolscope's own objects says what a model may see of it. */
 export const MODEL_VIEW = Symbol("model view");
-
-/** What a model is sent for a value: a string as it is, and anything else as JSON. */
-export function toModelText(value: unknown): string {
-  const view = viewOf(value) ?? value;
-  return typeof view === "string" ? view : toJson(view);
-}
 
 /** JSON text that keeps what JSON.stringify would lose. It throws where that cannot be done. */
 export function toJson(value: unknown): string {
@@ -19,7 +15,8 @@ function replace(this: Record<string, unknown>, key: string, value: unknown): un
     return String(value);
   if (typeof value !== "object" || value === null) return value;
   // `value` has been through toJSON, which is where an HTTP client's error shows its headers.
-  const view = viewOf(this[key]);
+  const original = this[key];
+  const view = typeof original === "object" ? modelViewOf(original) : undefined;
   if (view !== undefined) return view;
 
   if (value instanceof Set) return [...value];
@@ -31,11 +28,15 @@ function replace(this: Record<string, unknown>, key: string, value: unknown): un
   if (typeof then === "function") throw new TypeError("It holds a promise; await that first.");
   if (typeof next === "function")
     throw new TypeError("It holds an iterator; collect that into an array.");
-  return value;
+  const prototype = Reflect.getPrototypeOf(original as object);
+  const isInstance = prototype !== null && Reflect.getPrototypeOf(prototype) !== null;
+  return isInstance && isRecord(value) ? withoutExcluded(prototype, value) : value;
 }
 
-function viewOf(value: unknown): string | undefined {
-  if (typeof value !== "object" || value === null) return undefined;
+/** The text that stands for a value which is not sent as JSON, such as a string. */
+export function modelViewOf(value: unknown): string | undefined {
+  if (typeof value !== "object" || value === null)
+    return typeof value === "string" ? value : undefined;
   // A returned error is as private as a thrown one.
   if (value instanceof Error) return isMeantForModel(value) ? value.message : "An error occurred.";
   return (value as { [MODEL_VIEW]?: () => string })[MODEL_VIEW]?.();

@@ -9,12 +9,18 @@ import {
 } from "./json-schema";
 import { type Branch, guardUnion } from "./union-guards";
 
+const MIN_STEPS = 50_000;
+const STEPS_PER_CHARACTER = 8;
+
 /** One schema, prepared for checking values against it or against any of its nodes. */
 export class Validator {
   /** A private copy: the validation library writes to its schema, and unions are rewritten. */
   readonly root: JsonSchema;
+  /** The nodes whose `uniqueItems` is left to `findDuplicate`. */
+  readonly uniqueLists = new Set<JsonSchema>();
   readonly #lookup: ReturnType<typeof dereference>;
   readonly #unions = new Map<JsonSchema, readonly Branch[]>();
+  #stepsLeft = Infinity;
   readonly #chains = new Map<JsonSchema, JsonSchema>();
 
   /** @param inspect Sees the copy while its JSON Pointers are still those of `schema`. */
@@ -23,10 +29,31 @@ export class Validator {
     this.root = root;
     this.#lookup = dereference(root as Schema);
     inspect?.(root);
-    forEachNode(root, (node) => this.#noteUnion(node));
+    let isConditional = false;
+    forEachNode(
+      root,
+      (_node, keyword) =>
+        (isConditional ||= /^(not|if|contains|dependentSchemas|unevaluated\w+)$/.test(keyword)),
+    );
+    forEachNode(root, (node) => {
+      if (node.uniqueItems === true && !isConditional) {
+        this.uniqueLists.add(node);
+        node.uniqueItems = undefined;
+      }
+      this.#noteUnion(node);
+      this.#countStepsThrough(node);
+    });
     for (const [node, chain] of this.#chains) {
       Object.assign(node, chain, node.anyOf ? { anyOf: undefined } : { oneOf: undefined });
     }
+  }
+
+  /**
+   * Bounds the work on one input, past which checks throw a RangeError. A recursive union whose
+   * branches overlap can otherwise take exponential time.
+   */
+  allowWorkFor(textLength: number): void {
+    this.#stepsLeft = MIN_STEPS + textLength * STEPS_PER_CHARACTER;
   }
 
   accepts(node: Subschema, value: unknown): boolean {
@@ -52,6 +79,18 @@ export class Validator {
     return (this.#unions.get(node) ?? [])
       .filter(({ guard }) => !guard || this.accepts(guard, value))
       .map(({ schema }) => schema);
+  }
+
+  /** The library reads `$ref` each time that it goes through a node, so every recursion passes here. */
+  #countStepsThrough(node: EditableSchema): void {
+    const { $ref } = node;
+    if ($ref === undefined) return;
+    Object.defineProperty(node, "$ref", {
+      get: () => {
+        if (this.#stepsLeft-- < 0) throw new RangeError("Validation has used up its steps.");
+        return $ref;
+      },
+    });
   }
 
   #noteUnion(node: EditableSchema): void {

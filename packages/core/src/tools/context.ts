@@ -1,47 +1,73 @@
 import { refuseUnknownOptions, UsageError } from "../errors";
+import { MODEL_VIEW } from "../schema/to-json";
+
+/** The signal that a context really has. Reading `signal` would make one up. */
+export const OWN_SIGNAL = Symbol("own signal");
 
 /**
- * Carries the app's dependencies to tools. A tool's first parameter of this type is filled in by
- * Toolscope and is never shown to the model.
+ * Carries the app's dependencies to prompts, tools and `authorize`. A tool's first parameter of
+ * this type is filled in by Toolscope and is never shown to the model.
  */
 export class Context<Deps = unknown> {
   /** How the compiler recognises this type. It does not exist at run time. */
   declare readonly "~toolscope"?: "context";
   readonly deps: Deps;
+  readonly [OWN_SIGNAL]: AbortSignal | undefined;
 
-  constructor(options: { deps: Deps }) {
-    refuseUnknownOptions("llm.Context", options, ["deps"]);
+  /** @param options A `signal` here stops every request and tool run that uses this context. */
+  constructor(options: { deps: Deps; signal?: AbortSignal | undefined }) {
+    refuseUnknownOptions("llm.Context", options, ["deps", "signal"]);
     this.deps = options.deps;
+    this[OWN_SIGNAL] = options.signal;
   }
 
-  /** In a tool, this aborts when the tool's time is up. Pass it to `fetch` and the like. */
+  /** A tool that returns its context by mistake does not disclose `deps`. */
+  [MODEL_VIEW](): string {
+    return "(context)";
+  }
+
+  /** In a tool, this aborts when the run is cancelled or its time is up. Pass it to `fetch` and the like. */
   get signal(): AbortSignal {
-    return new AbortController().signal;
+    return this[OWN_SIGNAL] ?? new AbortController().signal;
   }
-}
 
-const EMPTY_CONTEXT = Object.defineProperty(new Context({ deps: undefined }), "deps", {
-  get(): never {
+  /** In a tool, the same for one call in every process, and different for every other call. */
+  get idempotencyKey(): string {
     throw new UsageError(
-      "A tool read ctx.deps, but its call was given no context. Pass { ctx: new llm.Context({ deps }) }.",
+      "ctx.idempotencyKey exists only while Toolscope runs a tool. Use executeTools() or toolkit.execute().",
     );
-  },
-});
-
-/** The context of one tool run. It is made on demand, since most tools take none. */
-export class RunScope {
-  #controller: AbortController | undefined;
-
-  constructor(private readonly callContext: Context = EMPTY_CONTEXT) {}
-
-  context(): Context {
-    // Inheriting keeps the members of a Context subclass.
-    return Object.create(this.callContext, {
-      signal: { get: (): AbortSignal => (this.#controller ??= new AbortController()).signal },
-    }) as Context;
-  }
-
-  abort(reason: unknown): void {
-    (this.#controller ??= new AbortController()).abort(reason);
   }
 }
+
+export const EMPTY_CONTEXT: Context = Object.defineProperty(
+  new Context({ deps: undefined }),
+  "deps",
+  {
+    enumerable: false,
+    get(): never {
+      throw new UsageError(
+        "ctx.deps was read, but the call was given no context. Pass { ctx: new llm.Context({ deps }) }.",
+      );
+    },
+  },
+);
+
+/** The signal that stops an operation: its own, its context's, or either. */
+export function signalOf(
+  own: AbortSignal | undefined,
+  ctx: Context | undefined,
+): AbortSignal | undefined {
+  const shared = ctx?.[OWN_SIGNAL];
+  return own && shared && own !== shared ? AbortSignal.any([own, shared]) : (own ?? shared);
+}
+
+/** The context type that a function declares at `Position`, or else one whose `deps` are unknown. */
+export type ContextOf<Args extends readonly unknown[], Position extends number = 0> = [
+  Args[Position],
+] extends [never]
+  ? Context
+  : NonNullable<Args[Position]> extends Context<infer Deps>
+    ? [NonNullable<Args[Position]>] extends [never]
+      ? Context
+      : Context<Deps>
+    : Context;

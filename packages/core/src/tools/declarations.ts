@@ -29,6 +29,7 @@ function declarationsOn(holder: object): Declaration[] {
 /** One `@tool` method of a class. */
 export interface Member {
   readonly key: string;
+  readonly options: ToolOptions;
   readonly definition: () => Definition;
 }
 
@@ -70,11 +71,14 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
       ...(metadata ? declarationsOn(metadata) : []),
     ]) {
       if (declaration.isStatic !== isStatic) continue;
-      const { key, options } = declaration;
+      const { key } = declaration;
+      // An override that repeats @tool must not shed its parent's guards by accident.
+      const { authorize, write } = members.get(key)?.options ?? {};
+      const options = { authorize, write, ...declaration.options };
       let definition: Definition | undefined;
       const define = (): Definition =>
         new Definition(shapeOf(signatureOf(declaration, owner, lineage)), options);
-      members.set(key, { key, definition: () => (definition ??= define()) });
+      members.set(key, { key, options, definition: () => (definition ??= define()) });
     }
   }
   return members;

@@ -5,9 +5,10 @@ import type { Finished } from "../schema/explicit-schema";
 import { deepFreeze, type JsonSchema } from "../schema/json-schema";
 import type { Arguments } from "../schema/parse-arguments";
 import type { Signature } from "../schema/signature";
-import type { RunScope } from "./context";
+import type { Authorize, ToolRequest, WriteKind } from "./policy";
+import type { RunScope } from "./run-scope";
 
-export interface ToolOptions {
+export interface ToolOptions<Request = ToolRequest> {
   /** The name that the model sees. Defaults to the method's or function's own. */
   name?: string;
   /** Replaces the JSDoc text. */
@@ -19,9 +20,13 @@ export interface ToolOptions {
   strict?: boolean;
   /** How long the tool may take. Defaults to 60,000. */
   timeoutMs?: number;
+  /** Decides on each call, once its arguments are valid. It may be asked more than once. */
+  authorize?: Authorize<Request>;
+  /** Marks a tool that changes something. As a function, it decides for each call. */
+  write?: WriteKind | ((request: Request) => WriteKind | Promise<WriteKind>);
 }
 
-const TOOL_OPTIONS = ["name", "description", "strict", "timeoutMs"];
+const TOOL_OPTIONS = ["name", "description", "strict", "timeoutMs", "authorize", "write"];
 const DEFAULT_TIMEOUT_MS = 60_000;
 // What every provider accepts.
 const TOOL_NAME = /^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$/;
@@ -30,6 +35,23 @@ export function checkToolOptions(subject: string, options: ToolOptions): void {
   refuseUnknownOptions(subject, options, TOOL_OPTIONS);
   checkTimeout(subject, options.timeoutMs);
   if (options.name !== undefined) checkName(options.name);
+  // An import cycle or a typo leaves these undefined, and the tool would run unguarded.
+  const { authorize, write } = options;
+  if ("authorize" in options && typeof authorize !== "function") {
+    throw new UsageError(
+      `${subject} has an authorize that is not a function. Give one, or leave the option out.`,
+    );
+  }
+  if (
+    "write" in options &&
+    write !== "confirm" &&
+    write !== "idempotent" &&
+    typeof write !== "function"
+  ) {
+    throw new UsageError(
+      `${subject} has write: ${String(write)}. Give "confirm", "idempotent" or a function that returns one.`,
+    );
+  }
 }
 
 function checkName(name: string): string {
@@ -59,6 +81,8 @@ export class Definition {
   readonly parameters: JsonSchema;
   readonly strict: boolean | undefined;
   readonly timeoutMs: number;
+  readonly authorize: ToolOptions["authorize"];
+  readonly write: ToolOptions["write"];
   #reader: ArgumentReader | undefined;
   #dtos: readonly Dto[] | undefined;
   #loading: Promise<void> | undefined;
@@ -72,6 +96,8 @@ export class Definition {
     this.parameters = deepFreeze(shape.parameters);
     this.strict = options.strict;
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    this.authorize = options.authorize;
+    this.write = options.write;
   }
 
   /** Finds the classes among the parameters. Undefined once there is nothing to wait for. */

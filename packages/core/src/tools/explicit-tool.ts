@@ -3,10 +3,13 @@ import { readExplicitSchema, type StandardSchema } from "../schema/explicit-sche
 import type { JsonSchema } from "../schema/json-schema";
 import type { Context } from "./context";
 import { checkToolOptions, Definition, type Shape, type ToolOptions } from "./definition";
+import type { ToolRequest } from "./policy";
 import { RunnableTool, type Tool } from "./tool";
 
 /** A tool whose schema is written out, so that it needs no compiler. */
-export interface ExplicitTool<Schema, Args, Result, Deps = unknown> extends ToolOptions {
+export interface ExplicitTool<Schema, Args, Result, Deps = unknown> extends ToolOptions<
+  ToolRequest<Args, Context<Deps>, undefined>
+> {
   name: string;
   /** JSON Schema of an object, or a Standard Schema that can give JSON Schema. */
   parameters: Schema;
@@ -17,9 +20,10 @@ export interface ExplicitTool<Schema, Args, Result, Deps = unknown> extends Tool
 export function explicitTool({
   parameters,
   run,
-  ...options
+  ...given
 }: ExplicitTool<JsonSchema | StandardSchema, unknown, unknown>): Tool {
-  const { name } = options;
+  const options = given as ToolOptions;
+  const { name } = given;
   if (typeof name !== "string" || typeof run !== "function") {
     throw new UsageError("llm.tool({ … }) needs a name, parameters and a run function.");
   }

@@ -1,51 +1,31 @@
 import {
   isMeantForModel,
   messageOf,
-  ToolArgumentsError,
+  ToolCancelledError,
+  ToolDeniedError,
   ToolExecutionError,
   ToolNotFoundError,
-  ToolTimeoutError,
 } from "../errors";
 import type { ToolCall } from "../messages/content";
 import { ToolOutput } from "../messages/tool-output";
-import type { Finished } from "../schema/explicit-schema";
-import { refusal } from "../schema/parse-arguments";
-import { type Context, RunScope } from "./context";
-import type { Definition } from "./definition";
-import { type Around, Seam } from "./seam";
+import type { CallState } from "./call-state";
+import { check, type Runnable } from "./checks";
+import type { Checked } from "./definition";
+import type { Authorize, ToolRun } from "./policy";
+import { ABORTED, Interruption, isThenable, RunScope } from "./run-scope";
 
-/** A tool's definition with the code to run. Only the pipeline calls `invoke`. */
-export interface Runnable {
-  definition(): Definition;
-  invoke(args: unknown[]): unknown;
+export interface Attempt {
+  readonly state: CallState;
+  readonly offered: ReadonlyMap<string, Runnable>;
+  readonly authorize: Authorize | undefined;
+  readonly signal: AbortSignal | undefined;
+  /** Answers, or throws, for a write that needs confirmation and has no decision. */
+  undecided(args: unknown): ToolOutput;
 }
-
-/** One tool call on its way into the pipeline. */
-export interface ToolRun {
-  readonly toolCall: ToolCall;
-  readonly ctx: Context | undefined;
-}
-
-export type ToolMiddleware = Around<ToolRun, ToolOutput>;
-
-// It wraps the whole pipeline: no layer can get unchecked arguments to a tool, and what a layer
-// throws rejects instead of becoming a result.
-export const toolSeam = new Seam<ToolRun, ToolOutput>();
 
 /** Every way of running a tool ends here. */
-export function runToolCall(
-  offered: ReadonlyMap<string, Runnable>,
-  toolCall: ToolCall,
-  ctx: Context | undefined,
-  middleware: readonly ToolMiddleware[],
-): Promise<ToolOutput> {
-  return toolSeam.run({ toolCall, ctx }, middleware, (run) => pipeline(offered, run));
-}
-
-async function pipeline(
-  offered: ReadonlyMap<string, Runnable>,
-  { toolCall, ctx }: ToolRun,
-): Promise<ToolOutput> {
+export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Promise<ToolOutput> {
+  const { state, offered, signal } = attempt;
   const tool = offered.get(toolCall.name);
   if (!tool) return failed(toolCall, new ToolNotFoundError(toolCall.name, [...offered.keys()]));
 
@@ -54,70 +34,66 @@ async function pipeline(
   const preparing = definition.prepare();
   if (preparing) await preparing;
 
-  const { name, shape, timeoutMs } = definition;
-  const scope = new RunScope(ctx);
+  const scope = new RunScope(definition, ctx, () => state.idempotencyKey, signal);
+  let verdict;
   try {
-    let checked = readArguments(definition, toolCall);
-    if (isThenable(checked)) checked = await within(timeoutMs, checked, name, scope);
-    if ("faults" in checked) {
-      const { faults, ...options } = checked;
-      return failed(toolCall, new ToolArgumentsError(name, faults, options));
-    }
-
-    let result = tool.invoke(shape.toPositional(checked, scope));
-    if (isThenable(result)) result = await within(timeoutMs, result, name, scope);
-    return new ToolOutput({ id: toolCall.id, name, result });
+    verdict = state.execution ? undefined : check(tool, toolCall, scope, attempt.authorize);
+    if (isThenable(verdict)) verdict = await verdict;
   } catch (thrown) {
-    if (thrown instanceof Expired) return failed(toolCall, thrown.error);
-    const error = new ToolExecutionError(name, messageOf(thrown), { cause: thrown });
-    return failed(
-      toolCall,
-      error,
-      isMeantForModel(thrown) ? error.message : `Tool "${name}" failed.`,
-    );
+    return failedWith(toolCall, thrown);
+  }
+
+  // Nothing below waits, so the call cannot be closed or started between these tests and the run.
+  const settled = state.output ?? state.execution;
+  if (settled || !verdict) return settled!;
+  if ("refused" in verdict) return failed(toolCall, verdict.refused);
+  if (signal?.aborted)
+    return failed(toolCall, new ToolCancelledError(toolCall.name, false, ABORTED));
+  const { decision } = state;
+  if (decision?.approved === false)
+    return failed(toolCall, new ToolDeniedError(toolCall.name, decision.reason));
+  const isAsDecided =
+    toolCall.name === state.toolCall.name && toolCall.args === state.toolCall.args;
+  if (verdict.needsApproval && !(decision && isAsDecided))
+    return attempt.undecided(verdict.checked.args);
+
+  state.scope = scope;
+  return (state.execution = execute(tool, toolCall, verdict.checked, scope));
+}
+
+function execute(
+  tool: Runnable,
+  toolCall: ToolCall,
+  checked: Checked,
+  scope: RunScope,
+): ToolOutput | Promise<ToolOutput> {
+  const succeeded = (result: unknown): ToolOutput =>
+    new ToolOutput({ id: toolCall.id, name: toolCall.name, result });
+  try {
+    scope.started = true;
+    const result = tool.invoke(tool.definition().shape.toPositional(checked, scope));
+    return isThenable(result)
+      ? scope.wait(result).then(succeeded, (thrown: unknown) => failedWith(toolCall, thrown))
+      : succeeded(result);
+  } catch (thrown) {
+    return failedWith(toolCall, thrown);
   }
 }
 
-function readArguments(
-  { reader, shape }: Definition,
-  toolCall: ToolCall,
-): Finished | Promise<Finished> {
-  if (toolCall.cutOff) return refusal("were cut off when the reply ended early");
-  const read = reader.read(toolCall.args);
-  return isThenable(read) || "faults" in read || !shape.finish ? read : shape.finish(read.args);
+function failedWith(toolCall: ToolCall, thrown: unknown): ToolOutput {
+  if (thrown instanceof Interruption) return failed(toolCall, thrown.error);
+  const error = new ToolExecutionError(toolCall.name, messageOf(thrown), { cause: thrown });
+  return failed(
+    toolCall,
+    error,
+    isMeantForModel(thrown) ? error.message : `Tool "${toolCall.name}" failed.`,
+  );
 }
 
-function failed(
+export function failed(
   { id, name }: ToolCall,
   error: ToolExecutionError | ToolNotFoundError,
   notice = error.message,
 ): ToolOutput {
   return new ToolOutput({ id, name, result: notice, error });
-}
-
-function isThenable<Value>(value: Value | PromiseLike<Value>): value is PromiseLike<Value> {
-  return typeof (value as Partial<PromiseLike<Value>> | null | undefined)?.then === "function";
-}
-
-/** Tells this run's own timeout from a ToolTimeoutError that the tool passed up. */
-class Expired {
-  constructor(readonly error: ToolTimeoutError) {}
-}
-
-function within<Value>(
-  timeoutMs: number,
-  work: PromiseLike<Value>,
-  toolName: string,
-  scope: RunScope,
-): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => {
-      const error = new ToolTimeoutError(toolName, timeoutMs);
-      reject(new Expired(error));
-      scope.abort(error);
-    }, timeoutMs);
-    void Promise.resolve(work)
-      .then(resolve, reject)
-      .then(() => clearTimeout(timer));
-  });
 }

@@ -37,7 +37,11 @@ export function toolOfMethod(self: object, fn: object): Tool | undefined {
 
 function bind(service: object, { key, definition }: Member): Tool {
   // Looked up on each run, so that overrides, spies and other decorators' wrappers all apply.
-  return new RunnableTool({ definition, invoke: (args) => (service as Methods)[key]!(...args) });
+  return new RunnableTool({
+    self: service,
+    definition,
+    invoke: (args) => (service as Methods)[key]!(...args),
+  });
 }
 
 function nameOf(service: object): string {

@@ -1,14 +1,9 @@
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { JsonSchema } from "../schema/json-schema";
-import type { Context } from "./context";
+import type { Runnable } from "./checks";
 import type { Definition } from "./definition";
-import { type Runnable, runToolCall } from "./pipeline";
-
-export interface ExecuteOptions {
-  /** What a tool's `llm.Context` parameter gets. */
-  ctx?: Context | undefined;
-}
+import { dispatch, type ExecuteArguments } from "./dispatch";
 
 /** A tool that can be offered to a model. */
 export interface Tool<Result = unknown> {
@@ -20,7 +15,7 @@ export interface Tool<Result = unknown> {
   /** Whether the call names this tool. */
   canExecute(toolCall: ToolCall): boolean;
   /** Checks the call and runs it. A failure is an output with `error` set, not a rejection. */
-  execute(toolCall: ToolCall, options?: ExecuteOptions): Promise<ToolOutput<Result>>;
+  execute(...args: ExecuteArguments): Promise<ToolOutput<Result>>;
 }
 
 const RUNNABLE = Symbol("runnable");
@@ -53,9 +48,9 @@ export class RunnableTool<Result = unknown> implements Tool<Result> {
     return toolCall.name === this.name;
   }
 
-  execute(toolCall: ToolCall, options?: ExecuteOptions): Promise<ToolOutput<Result>> {
+  execute(...args: ExecuteArguments): Promise<ToolOutput<Result>> {
     const offered = new Map([[this.name, this[RUNNABLE]]]);
-    return runToolCall(offered, toolCall, options?.ctx, []) as Promise<ToolOutput<Result>>;
+    return dispatch(offered, args) as Promise<ToolOutput<Result>>;
   }
 
   toJSON(): object {

@@ -1,10 +1,12 @@
 import { ToolNotFoundError, UsageError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
-import type { Context } from "./context";
-import { type Runnable, runToolCall, type ToolMiddleware } from "./pipeline";
+import type { Runnable } from "./checks";
+import { dispatch, type ExecuteArguments } from "./dispatch";
+import type { Policy } from "./policy";
+import type { Offered, Round } from "./round";
 import { toolOfMethod, toolsOf } from "./service-tools";
-import { type ExecuteOptions, isTool, runnableOf, type Tool } from "./tool";
+import { isTool, runnableOf, type Tool } from "./tool";
 
 /**
  * What `tools` can list: service instances, `@tool` methods of the calling service, the result of
@@ -12,21 +14,28 @@ import { type ExecuteOptions, isTool, runnableOf, type Tool } from "./tool";
  */
 export type Tools = readonly object[] | Toolkit;
 
-/** What a toolkit remembers of the call that offered it. */
-export interface ToolkitSettings {
-  readonly ctx?: Context | undefined;
-  readonly middleware?: readonly ToolMiddleware[];
-}
+export let offeredBy: (toolkit: Toolkit) => Offered;
+
+/** A response's own toolkit, through which any call gets that response's context and policy. */
+export let toolkitForRound: (toolkit: Toolkit, round: Round, policy: Policy) => Toolkit;
 
 /** The set of tools that one request offers. */
 export class Toolkit {
   readonly tools: readonly Tool[];
   readonly #offered = new Map<string, Runnable>();
-  readonly #settings: ToolkitSettings;
+  #own: { round: Round; policy: Policy } | undefined;
 
-  constructor(tools: Tools = [], settings: ToolkitSettings = {}) {
+  static {
+    offeredBy = (toolkit): Offered => toolkit.#offered;
+    toolkitForRound = (toolkit, round, policy): Toolkit => {
+      const copy = new Toolkit(toolkit);
+      copy.#own = { round, policy };
+      return copy;
+    };
+  }
+
+  constructor(tools: Tools = []) {
     this.tools = Object.freeze(collectTools(tools));
-    this.#settings = settings;
     for (const tool of this.tools) {
       const { name } = tool;
       if (this.#offered.has(name)) {
@@ -47,9 +56,8 @@ export class Toolkit {
   }
 
   /** Checks the call and runs it. A failure is an output with `error` set, not a rejection. */
-  execute(toolCall: ToolCall, options?: ExecuteOptions): Promise<ToolOutput> {
-    const { ctx, middleware = [] } = this.#settings;
-    return runToolCall(this.#offered, toolCall, options?.ctx ?? ctx, middleware);
+  execute(...args: ExecuteArguments): Promise<ToolOutput> {
+    return dispatch(this.#offered, args, this.#own);
   }
 }
 

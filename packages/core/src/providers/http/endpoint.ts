@@ -1,11 +1,13 @@
 import {
+  AbortError,
   ConnectionError,
   messageOf,
+  onAbort,
   ResponseValidationError,
   TimeoutError,
   UsageError,
 } from "../../errors";
-import type { ProviderOptions } from "../provider";
+import type { ProviderOptions, ProviderRequest } from "../provider";
 import { fetchTransport } from "./fetch-transport";
 import { nodeTransport } from "./node-transport";
 import type { Transport } from "./transport";
@@ -67,7 +69,11 @@ export class Endpoint {
     return this.#secrets.reduce((safe, secret) => safe.replaceAll(secret, "[redacted]"), text);
   }
 
-  post(body: string): Promise<HttpReply> {
+  post(
+    body: string,
+    { signal, timeoutMs = this.#timeoutMs }: Pick<ProviderRequest, "signal" | "timeoutMs">,
+  ): Promise<HttpReply> {
+    if (signal?.aborted) return Promise.reject(new AbortError(signal));
     const { provider, address } = this;
     return new Promise((resolve, reject) => {
       let head: Omit<HttpReply, "text">;
@@ -76,6 +82,7 @@ export class Endpoint {
 
       const stop = (error: Error): void => {
         clearTimeout(timer);
+        stopWaiting?.();
         reject(error);
         cancel();
       };
@@ -93,15 +100,17 @@ export class Endpoint {
           },
           end: () => {
             clearTimeout(timer);
+            stopWaiting?.();
             resolve({ ...head, text: UTF8.decode(Buffer.concat(pieces)) });
           },
           fail: (cause) => stop(this.#connectionError(cause)),
         },
       );
       const timer = setTimeout(() => {
-        const message = `${address} did not answer within ${this.#timeoutMs} ms. Try again, or raise the provider's timeoutMs.`;
+        const message = `${address} did not answer within ${timeoutMs} ms. Try again, or raise timeoutMs.`;
         stop(new TimeoutError(message, { provider }));
-      }, this.#timeoutMs);
+      }, timeoutMs);
+      const stopWaiting = onAbort(signal, () => stop(new AbortError(signal!)));
     });
   }
 

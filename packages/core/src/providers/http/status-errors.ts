@@ -7,7 +7,7 @@ import {
   RateLimitError,
   ServerError,
 } from "../../errors";
-import type { Endpoint } from "./endpoint";
+import type { Endpoint, HttpReply } from "./endpoint";
 
 const MAX_QUOTED_LENGTH = 500;
 
@@ -16,12 +16,12 @@ export interface Failure {
   /** The provider's own words. */
   readonly message: string;
   readonly code: string | undefined;
-  readonly requestId: string | undefined;
+  readonly header: HttpReply["header"];
 }
 
 /** The typed error for a status, with the provider's message and a remedy. */
 export function statusError(endpoint: Endpoint, modelId: string, failure: Failure): APIError {
-  const { statusCode, code, requestId } = failure;
+  const { statusCode, code, header } = failure;
   const [ErrorClass, remedy] = classify(code === "model_not_found" ? 404 : statusCode, code);
   const quoted = endpoint
     .redact(failure.message)
@@ -29,8 +29,25 @@ export function statusError(endpoint: Endpoint, modelId: string, failure: Failur
     .replace(/[.\s]+$/, "");
   return new ErrorClass(
     `${endpoint.address} answered ${statusCode} for model "${modelId}": ${quoted}. ${remedy}`,
-    { provider: endpoint.provider, statusCode, code: code && endpoint.redact(code), requestId },
+    {
+      provider: endpoint.provider,
+      statusCode,
+      code: code && endpoint.redact(code),
+      requestId: header("x-request-id"),
+      retryAfterMs: retryAfterMs(header),
+    },
   );
+}
+
+function retryAfterMs(header: HttpReply["header"]): number | undefined {
+  const after = header("retry-after") ?? "";
+  const readings = [
+    Number(header("retry-after-ms")),
+    Number(after || Number.NaN) * 1000,
+    Date.parse(after) - Date.now(),
+  ];
+  const delay = readings.find(Number.isFinite);
+  return delay === undefined ? undefined : Math.max(delay, 0);
 }
 
 function classify(status: number, code: string | undefined): [typeof APIError, string] {

@@ -1,36 +1,41 @@
 import type { ChatCompletionMessageParam as WireParam } from "openai/resources/chat/completions";
 import type { AssistantMessage, Message, UserMessage } from "../../messages/message";
 import { isRecord } from "../../schema/json-schema";
+import { withoutExtraEncoding } from "../../schema/parse-arguments";
+import { encodeMedia, type Unsupported } from "./encode-media";
 import type { WireMessage } from "./wire";
 
 /**
  * One message as the JSON of one or more wire messages, joined by commas.
  * @param isOwn Whether the model being asked wrote it, and so may see its reasoning state.
  */
-export function encodeMessage(message: Message, isOwn: boolean): string {
-  return JSON.stringify(toWire(message, isOwn)).slice(1, -1);
+export function encodeMessage(message: Message, isOwn: boolean, unsupported: Unsupported): string {
+  return JSON.stringify(toWire(message, isOwn, unsupported)).slice(1, -1);
 }
 
-function toWire(message: Message, isOwn: boolean): WireParam[] {
+function toWire(message: Message, isOwn: boolean, unsupported: Unsupported): WireParam[] {
   switch (message.role) {
     case "system":
       return [{ role: "system", content: message.content.text }];
     case "user":
-      return userMessages(message);
+      return userMessages(message, unsupported);
     case "assistant":
       return [assistantMessage(message, isOwn ? (message.rawMessage as WireMessage | null) : null)];
   }
 }
 
-function userMessages({ content }: UserMessage): WireParam[] {
+function userMessages({ content }: UserMessage, unsupported: Unsupported): WireParam[] {
   // Results must come straight after the calls, so text goes last.
   const wire: WireParam[] = content
     .filter((part) => part.type === "tool_output")
     .map((output) => ({ role: "tool", tool_call_id: output.id, content: output.modelText }));
-  const texts = content.filter((part) => part.type === "text");
-  if (texts.length > 1) wire.push({ role: "user", content: texts });
-  else if (texts[0] || wire.length === 0)
-    wire.push({ role: "user", content: texts[0]?.text ?? "" });
+  const parts = content
+    .filter((part) => part.type !== "tool_output")
+    .map((part) => (part.type === "text" ? part : encodeMedia(part, unsupported)));
+  const [first] = parts;
+  if (parts.length > 1 || (first && first.type !== "text"))
+    wire.push({ role: "user", content: parts });
+  else if (first || wire.length === 0) wire.push({ role: "user", content: first?.text ?? "" });
   return wire;
 }
 
@@ -64,7 +69,8 @@ function replayableName(name: string): string {
 
 function replayableArguments(args: string): string {
   try {
-    return isRecord(JSON.parse(args)) ? args : "{}";
+    const text = withoutExtraEncoding(args);
+    return isRecord(JSON.parse(text)) ? text : "{}";
   } catch {
     return "{}";
   }

@@ -1,4 +1,7 @@
-import type { ChatCompletionFunctionTool } from "openai/resources/chat/completions";
+import type {
+  ChatCompletionFunctionTool,
+  ChatCompletionToolChoiceOption,
+} from "openai/resources/chat/completions";
 import { FeatureNotSupportedError } from "../../errors";
 import type { Message } from "../../messages/message";
 import type { ProviderRequest, ToolSpec } from "../provider";
@@ -17,7 +20,7 @@ export class RequestEncoder {
     private readonly supportsStrict: boolean,
   ) {}
 
-  encode({ modelId, modelName, params, messages, tools }: ProviderRequest): string {
+  encode({ modelId, modelName, params, messages, tools, toolChoice }: ProviderRequest): string {
     if (modelName.endsWith(":responses")) {
       throw new FeatureNotSupportedError(
         `Model "${modelId}" asks for the Responses API, but this provider speaks Chat Completions. Remove ":responses".`,
@@ -29,7 +32,12 @@ export class RequestEncoder {
     const head = encodeParams(modelName.replace(/:completions$/, ""), params);
     const history = messages.map((message) => this.#message(message, modelId)).join();
     const offered = tools.map((tool) => this.#tool(tool, modelId)).join();
-    return `${head},"messages":[${history}]${offered && `,"tools":[${offered}]`}}`;
+    const choice: ChatCompletionToolChoiceOption | undefined =
+      typeof toolChoice === "object"
+        ? { type: "function", function: { name: toolChoice.name } }
+        : toolChoice;
+    const steering = choice === undefined ? "" : `,"tool_choice":${JSON.stringify(choice)}`;
+    return `${head},"messages":[${history}]${offered && `,"tools":[${offered}]${steering}`}}`;
   }
 
   #message(message: Message, modelId: string): string {
@@ -40,7 +48,14 @@ export class RequestEncoder {
     const cache = isOwn ? this.#ownMessages : this.#otherMessages;
     let json = cache.get(message);
     if (json === undefined) {
-      json = encodeMessage(message, isOwn);
+      json = encodeMessage(message, isOwn, (feature, remedy) => {
+        throw new FeatureNotSupportedError(
+          `Model "${modelId}" cannot be sent ${feature} over Chat Completions. ${remedy}`,
+          feature,
+          this.providerId,
+          modelId,
+        );
+      });
       // Middleware may pass messages of its own, and edit them between requests.
       if (Object.isFrozen(message)) cache.set(message, json);
     }

@@ -27,7 +27,7 @@ export function readCompletion(
       statusCode: reply.status >= 300 ? reply.status : innerStatus(fields.code),
       message: typeof fields.message === "string" ? fields.message : summarize(reply.text),
       code: typeof fields.code === "string" ? fields.code : undefined,
-      requestId: reply.header("x-request-id"),
+      header: reply.header,
     });
   }
   if (!isMessage(message)) {

@@ -22,7 +22,11 @@ export class OpenAIChat implements Provider {
   async send(request: ProviderRequest, emit: (chunk: Chunk) => void): Promise<void> {
     const body = this.#encoder.encode(request);
     const endpoint = this.#endpoint();
-    const completion = readCompletion(endpoint, request.modelId, await endpoint.post(body));
+    const completion = readCompletion(
+      endpoint,
+      request.modelId,
+      await endpoint.post(body, request),
+    );
     decodeCompletion(completion, request.params.maxTokens, emit);
   }
 

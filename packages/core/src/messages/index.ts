@@ -1,0 +1,2 @@
+export { assistant, system, user } from "./builders";
+export { trim } from "./trim";

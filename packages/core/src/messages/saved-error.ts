@@ -1,0 +1,52 @@
+import {
+  type ArgumentFault,
+  ToolArgumentsError,
+  ToolCancelledError,
+  ToolDeniedError,
+  ToolExecutionError,
+  ToolNotFoundError,
+  ToolTimeoutError,
+  ToolUnauthorizedError,
+} from "../errors";
+
+/** What is saved of a tool's failure. The message and cause are not, as they may hold secrets. */
+export interface SavedError {
+  readonly kind: string;
+  readonly faults?: readonly ArgumentFault[] | undefined;
+  readonly timeoutMs?: number | undefined;
+  readonly started?: boolean | undefined;
+}
+
+const CLASSES = {
+  ToolArgumentsError,
+  ToolCancelledError,
+  ToolDeniedError,
+  ToolNotFoundError,
+  ToolTimeoutError,
+  ToolUnauthorizedError,
+};
+
+export function saveError(error: Error): SavedError {
+  const kind = Object.entries(CLASSES).find(([, Class]) => error instanceof Class)?.[0];
+  if (kind === undefined) return { kind: "ToolExecutionError" };
+  const { faults, timeoutMs, started } = error as Partial<SavedError>;
+  return { kind, faults, timeoutMs, started };
+}
+
+/** An error of the same class, whose message is what the model was told. */
+export function loadError(
+  { kind, faults, timeoutMs, started }: SavedError,
+  toolName: string,
+  notice: string,
+): ToolExecutionError {
+  const name = Object.hasOwn(CLASSES, kind) ? (kind as keyof typeof CLASSES) : undefined;
+  const error = Reflect.construct(
+    ToolExecutionError,
+    [toolName, notice],
+    name ? CLASSES[name] : ToolExecutionError,
+  );
+  const details = Object.entries({ name, faults, timeoutMs, started }).filter(
+    ([, value]) => value !== undefined,
+  );
+  return Object.assign(error, Object.fromEntries(details));
+}

@@ -1,0 +1,54 @@
+import { RestoreError } from "../errors";
+import { SAVED_FORMAT, SAVED_VERSION, type SavedResponse } from "../responses/saved-form";
+import { verify } from "../responses/signing";
+import { toFaults } from "../schema/faults";
+import { isRecord } from "../schema/json-schema";
+import { Validator } from "../schema/validator";
+import { SAVED_SCHEMA } from "./saved-schema";
+
+let validator: Validator | undefined;
+
+/** Parses a saved response, and checks its version, its signature and its shape. */
+export function readSaved(given: string | object, options: { secret?: string }): SavedResponse {
+  let saved: unknown;
+  try {
+    // An editor may have put a byte-order mark first.
+    saved = JSON.parse(typeof given === "string" ? given.trimStart() : JSON.stringify(given));
+  } catch {
+    throw new RestoreError(
+      "The saved response is not complete JSON; it may have been cut short. Load the whole text that was saved.",
+    );
+  }
+  if (
+    !isRecord(saved) ||
+    saved.format !== SAVED_FORMAT ||
+    typeof saved.version !== "number" ||
+    saved.version < 1
+  ) {
+    throw new RestoreError(
+      "This is not a saved response. Give llm.restore the text of JSON.stringify(response) or response.save().",
+    );
+  }
+  if (saved.version > SAVED_VERSION) {
+    throw new RestoreError(
+      `The saved response has format version ${saved.version}, and this Toolscope reads up to ${SAVED_VERSION}. Upgrade toolscope.`,
+    );
+  }
+  if ("secret" in options) verify(saved, options.secret);
+  else if ("signature" in saved)
+    throw new RestoreError(
+      "The saved response is signed. Give llm.restore its { secret }, so that it is checked.",
+    );
+
+  validator ??= new Validator(SAVED_SCHEMA);
+  const [fault] = toFaults(validator.errors(saved, { firstOnly: true }), validator.root);
+  if (fault) throw damaged(`${fault.path} ${fault.message}`);
+  return saved as unknown as SavedResponse;
+}
+
+export function damaged(detail: string, options?: ErrorOptions): RestoreError {
+  return new RestoreError(
+    `The saved response is damaged: ${detail.replace(/\.$/, "")}. Load it as it was saved.`,
+    options,
+  );
+}

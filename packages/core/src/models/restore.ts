@@ -1,0 +1,128 @@
+import { messageOf, refuseUnknownOptions, RestoreError } from "../errors";
+import { toMessages } from "../messages/conversation";
+import type { Message } from "../messages/message";
+import { ToolOutput } from "../messages/tool-output";
+import type { Conversation, Turn } from "../responses/conversation";
+import { openResponse, type Response } from "../responses/response";
+import { callHash, type SavedResponse, schemaHash } from "../responses/saved-form";
+import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
+import type { Round } from "../tools/round";
+import type { Tool } from "../tools/tool";
+import { Toolkit } from "../tools/toolkit";
+import { Model, type RequestOptions } from "./model";
+import { damaged, readSaved } from "./read-saved";
+import { newConversation } from "./send";
+
+export interface RestoreOptions<Deps = unknown> extends Pick<
+  RequestOptions<Deps>,
+  "tools" | "ctx" | "authorize" | "middleware"
+> {
+  /** The secret that it was saved with. With this set, only a signed form loads. */
+  secret?: string;
+  /** Loads it although tools are missing or have other parameters. Their calls lose their approvals. */
+  acceptToolChanges?: boolean;
+}
+
+/** Loads a saved response, with its finished outputs and its decisions. Code is never saved, so give it again. */
+export async function restore<Deps = unknown>(
+  saved: string | object,
+  options: RestoreOptions<Deps> = {},
+): Promise<Response> {
+  refuseUnknownOptions("llm.restore()", options, [
+    "tools",
+    "ctx",
+    "authorize",
+    "middleware",
+    "secret",
+    "acceptToolChanges",
+  ]);
+  const form = readSaved(saved, options);
+  if (form.hasAuthorize && !options.authorize) {
+    throw new RestoreError(
+      "The saved response's call had an authorize function. Give it to llm.restore too, so that it still applies.",
+    );
+  }
+  const { offered, changed } = matchTools(form, options);
+  const { model, limits, turn } = rebuild(form);
+  const conversation: Conversation = {
+    ...newConversation(model, { ...options, tools: offered }),
+    limits,
+  };
+  return openResponse(conversation, turn, undefined, (round) => loadCalls(form, round, changed));
+}
+
+/** Only the tools that were offered then are offered now, however many are given. */
+function matchTools(
+  form: SavedResponse,
+  { tools, acceptToolChanges }: Pick<RestoreOptions, "tools" | "acceptToolChanges">,
+): { offered: Tool[]; changed: Set<string> } {
+  const given = new Map(new Toolkit(tools).tools.map((tool) => [tool.name, tool]));
+  const stale = form.tools.filter(
+    ({ name, schema }) => !given.has(name) || schemaHash(given.get(name)!.parameters) !== schema,
+  );
+  if (stale.length > 0 && !acceptToolChanges) {
+    const faults = stale.map(
+      ({ name }) => `"${name}" ${given.has(name) ? "has other parameters now" : "is missing"}`,
+    );
+    throw new RestoreError(
+      `The saved response's tools do not match: ${faults.join(", ")}. Give llm.restore the same tools, or set acceptToolChanges: true.`,
+    );
+  }
+  return {
+    offered: form.tools.flatMap(({ name }) => given.get(name) ?? []),
+    changed: new Set(stale.map(({ name }) => name)),
+  };
+}
+
+function rebuild(form: SavedResponse): {
+  model: Model;
+  limits: Conversation["limits"];
+  turn: Turn;
+} {
+  try {
+    const messages = toMessages(form.messages as Message[], { mayEndInCalls: true });
+    const message = messages.at(-1)!;
+    if (message.role !== "assistant") throw new Error("its last message is not a reply");
+    const limits = Object.fromEntries(
+      Object.entries(form.limits).map(([name, value]) => [name, value ?? Infinity]),
+    );
+    const { toolChoice, toolRounds, totalUsage } = form;
+    return {
+      model: new Model(form.model.id, form.model.params),
+      limits: withLimits(DEFAULT_LIMITS, limits),
+      turn: {
+        earlier: messages.slice(0, -1),
+        reply: { ...form.reply, message, raw: null },
+        toolChoice,
+        toolRounds,
+        totalUsage,
+      },
+    };
+  } catch (cause) {
+    throw damaged(messageOf(cause), { cause });
+  }
+}
+
+function loadCalls(
+  { calls }: SavedResponse,
+  { states }: Round,
+  changedTools: ReadonlySet<string>,
+): void {
+  if (
+    calls.length !== states.length ||
+    new Set(states.map(({ toolCall }) => toolCall.id)).size !== states.length
+  ) {
+    throw damaged("its calls do not match its last reply");
+  }
+  for (const [position, state] of states.entries()) {
+    const { decision, output } = calls[position]!;
+    if (output && output.id !== state.toolCall.id)
+      throw damaged(`an output does not answer call ${state.toolCall.id}`);
+    state.output = output && new ToolOutput(output);
+    // An approval holds only for the very call that was approved. A denial always holds.
+    const isSameCall =
+      decision?.call === callHash(state.toolCall) && !changedTools.has(state.toolCall.name);
+    if (decision && (isSameCall || !decision.approved))
+      state.decision = { approved: decision.approved, reason: decision.reason };
+  }
+}

@@ -1,0 +1,66 @@
+import { LLMError } from "../errors";
+import type { Response } from "./response";
+
+declare module "../errors/base" {
+  interface LLMError {
+    /** Where the error stopped a conversation: its last response, which has the finished outputs. */
+    readonly response?: Response;
+  }
+}
+
+/** It is not enumerable, so that logging the error does not print the conversation. */
+export function withResponse<Thrown>(error: Thrown, response: Response): Thrown {
+  if (error instanceof LLMError && !error.response)
+    Object.defineProperty(error, "response", { value: response });
+  return error;
+}
+
+/** A write needs a decision. Nothing of this response has run since the last decision was made. */
+export class ApprovalRequiredError extends LLMError {
+  override name = "ApprovalRequiredError";
+  declare readonly response: Response;
+
+  constructor(response: Response) {
+    const calls = response.pendingApprovals.map(({ id, name }) => `${name} (${id})`).join(", ");
+    super(
+      `These calls need confirmation: ${calls}. Decide each of error.response.pendingApprovals with ` +
+        "approve(id) or deny(id, reason) and run the tools again, or pass { approve }.",
+    );
+    withResponse(this, response);
+  }
+}
+
+/** The model kept calling tools past `maxToolRounds`. */
+export class ToolLoopLimitError extends LLMError {
+  override name = "ToolLoopLimitError";
+  declare readonly response: Response;
+
+  constructor(
+    response: Response,
+    readonly maxToolRounds: number,
+  ) {
+    super(
+      `Model "${response.modelId}" still calls tools after ${maxToolRounds} rounds in a row. Look ` +
+        "for a loop in error.response.messages, or go on with error.response.runTools({ maxToolRounds }).",
+    );
+    withResponse(this, response);
+  }
+}
+
+/** The run has used up `maxTotalTokens`, or its provider does not say what it has used. */
+export class TokenBudgetError extends LLMError {
+  override name = "TokenBudgetError";
+  declare readonly response: Response;
+
+  constructor(
+    response: Response,
+    readonly maxTotalTokens: number,
+  ) {
+    super(
+      response.usage
+        ? `The run has used ${response.totalUsage.totalTokens} tokens of its ${maxTotalTokens}. To go on, resume error.response with a higher maxTotalTokens.`
+        : `Model "${response.modelId}" reported no usage, so maxTotalTokens cannot be kept. To go on, resume error.response with maxTotalTokens: Infinity.`,
+    );
+    withResponse(this, response);
+  }
+}

@@ -1,0 +1,99 @@
+import type { FinishReason, Usage } from "../messages/chunks";
+import type { ToolCall } from "../messages/content";
+import type { ToolChoice } from "../messages/message";
+import type { ToolOutputInit } from "../messages/tool-output";
+import { canonicalJson } from "../schema/canonical";
+import { copySchema, forEachNode, type JsonSchema } from "../schema/json-schema";
+import type { Decision } from "../tools/call-state";
+import type { Limits } from "../tools/limits";
+import { outputSoFar, type Round } from "../tools/round";
+import type { Conversation, TotalUsage, Turn } from "./conversation";
+import { digest } from "./signing";
+
+// Users keep this form for good. Any change to it, or to what is hashed, needs a new version and a migration.
+export const SAVED_FORMAT = "toolscope.response";
+export const SAVED_VERSION = 1;
+
+export interface SavedResponse {
+  readonly format: typeof SAVED_FORMAT;
+  readonly version: number;
+  /** The model that the next request goes to. */
+  readonly model: { readonly id: string; readonly params: object };
+  /** The last one is the reply. */
+  readonly messages: readonly object[];
+  readonly reply: {
+    readonly id: string;
+    readonly providerId: string;
+    readonly modelId: string;
+    readonly finishReason: FinishReason | null;
+    readonly usage: Usage | null;
+  };
+  readonly tools: readonly { readonly name: string; readonly schema: string }[];
+  readonly toolChoice?: ToolChoice | undefined;
+  /** Whether the call had an `authorize` of its own, which loading must not drop. */
+  readonly hasAuthorize: boolean;
+  /** One for each of the reply's calls, in order. */
+  readonly calls: readonly SavedCall[];
+  readonly toolRounds: number;
+  readonly totalUsage: TotalUsage;
+  /** Null stands for no limit. */
+  readonly limits: Readonly<Record<keyof Limits, number | null>>;
+  readonly signature?: string;
+}
+
+export interface SavedCall {
+  /** `call` is the hash of what was decided on. */
+  readonly decision?: (Decision & { readonly call: string }) | undefined;
+  readonly output?: ToolOutputInit | undefined;
+}
+
+export function toSaved(
+  { model, toolkit, authorize, limits }: Conversation,
+  turn: Turn,
+  round: Round,
+): SavedResponse {
+  const { message, id, providerId, modelId, finishReason, usage } = turn.reply;
+  return {
+    format: SAVED_FORMAT,
+    version: SAVED_VERSION,
+    model: { id: model.modelId, params: model.params },
+    messages: [...turn.earlier, message],
+    reply: { id, providerId, modelId, finishReason, usage },
+    tools: toolkit.tools.map(({ name, parameters }) => ({ name, schema: schemaHash(parameters) })),
+    toolChoice: turn.toolChoice,
+    hasAuthorize: authorize !== undefined,
+    calls: round.states.map((state) => ({
+      decision: state.decision && { ...state.decision, call: callHash(state.toolCall) },
+      output: outputSoFar(state, "it was still running when the conversation was saved.")?.toJSON(),
+    })),
+    toolRounds: turn.toolRounds,
+    totalUsage: turn.totalUsage,
+    limits: Object.fromEntries(
+      Object.entries(limits).map(([name, value]) => [name, value === Infinity ? null : value]),
+    ) as SavedResponse["limits"],
+  };
+}
+
+export function callHash({ name, args }: ToolCall): string {
+  return digest(JSON.stringify([name, args]));
+}
+
+const schemaHashes = new WeakMap<JsonSchema, string>();
+
+/** Covers what a tool accepts and its defaults, but not wording or the order of keys and choices. */
+export function schemaHash(parameters: JsonSchema): string {
+  let hash = schemaHashes.get(parameters);
+  if (hash === undefined) {
+    const bare = copySchema(parameters);
+    forEachNode(bare, (node) => {
+      for (const keyword of ["description", "title", "examples", "$comment"]) delete node[keyword];
+      if (node.required?.length === 0) delete node.required;
+      for (const keyword of ["required", "enum", "anyOf", "type"]) {
+        const list = node[keyword];
+        if (Array.isArray(list)) node[keyword] = list.map(canonicalJson).sort();
+      }
+    });
+    schemaHashes.set(parameters, (hash = digest(canonicalJson(bare))));
+  }
+  return hash;
+}

@@ -1,0 +1,62 @@
+import { isMeantForModel, messageOf, untilAborted } from "../errors";
+import type { CallState, PendingApproval } from "./call-state";
+import { check, type Runnable } from "./checks";
+import type { Approve, Authorize, ExecuteOptions } from "./policy";
+import { RunScope } from "./run-scope";
+
+/** Whether a call could still turn out to need a decision. */
+export function mayNeedDecision(state: CallState, tool: Runnable | undefined): tool is Runnable {
+  const write = tool?.definition().write;
+  return (
+    write !== undefined &&
+    write !== "idempotent" &&
+    !(state.decision ?? state.output ?? state.execution)
+  );
+}
+
+export function pendingApproval({ toolCall }: CallState, args: unknown): PendingApproval {
+  return { id: toolCall.id, name: toolCall.name, args: args as PendingApproval["args"], toolCall };
+}
+
+/** Checks a call without running it, so that nobody is asked about one that would be refused. */
+export async function screen(
+  state: CallState,
+  tool: Runnable,
+  authorize: Authorize | undefined,
+  { ctx, signal }: ExecuteOptions,
+): Promise<void> {
+  await tool.definition().prepare();
+  const scope = new RunScope(tool.definition(), ctx, () => state.idempotencyKey, signal);
+  try {
+    const verdict = await check(tool, state.toolCall, scope, authorize);
+    state.pending =
+      "checked" in verdict && verdict.needsApproval
+        ? pendingApproval(state, verdict.checked.args)
+        : undefined;
+  } catch {
+    // The pipeline meets the same failure, and reports it.
+    state.pending = undefined;
+  }
+}
+
+/** Asks `approve` about a pending call, once however many runs are waiting for the answer. */
+export function askAbout(
+  state: CallState,
+  approve: Approve,
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  async function ask({ toolCall, args }: PendingApproval): Promise<void> {
+    try {
+      const approved = (await approve(toolCall, args)) === true;
+      state.decision ??= { approved };
+    } catch (thrown) {
+      if (!isMeantForModel(thrown)) throw thrown;
+      state.decision ??= { approved: false, reason: messageOf(thrown) };
+    }
+  }
+  if (!state.pending || state.decision || signal?.aborted) return Promise.resolve();
+  const asking = (state.asking ??= ask(state.pending));
+  return untilAborted(asking, signal, () => undefined).finally(() => {
+    if (state.asking === asking) state.asking = undefined;
+  });
+}

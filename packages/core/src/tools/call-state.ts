@@ -1,0 +1,35 @@
+import type { ToolCall } from "../messages/content";
+import type { ToolOutput } from "../messages/tool-output";
+import type { RunScope } from "./run-scope";
+
+export interface Decision {
+  readonly approved: boolean;
+  /** For the model, on a denial. */
+  readonly reason?: string | undefined;
+}
+
+/** A write that is valid and authorized, and waits for a decision. */
+export interface PendingApproval {
+  readonly id: string;
+  readonly name: string;
+  /** The validated arguments. Show these, not the model's own text. */
+  readonly args: Record<string, unknown>;
+  readonly toolCall: ToolCall;
+}
+
+/** All that is known of one call. It is what makes the call run once. */
+export interface CallState {
+  readonly toolCall: ToolCall;
+  readonly idempotencyKey: string;
+  /** It holds for the name and arguments of `toolCall`, and no others. */
+  decision?: Decision | undefined;
+  pending?: PendingApproval | undefined;
+  /** A question that `approve` has been asked. */
+  asking?: Promise<void> | undefined;
+  /** The attempt in progress, from its wait in the queue to the end of its middleware. */
+  attempt?: Promise<ToolOutput> | undefined;
+  scope?: RunScope | undefined;
+  /** Set once the tool is invoked. It outlives an attempt that a middleware fails. */
+  execution?: ToolOutput | Promise<ToolOutput> | undefined;
+  output?: ToolOutput | undefined;
+}

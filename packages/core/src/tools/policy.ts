@@ -1,0 +1,74 @@
+import type { ToolCall } from "../messages/content";
+import type { ToolOutput } from "../messages/tool-output";
+import type { Context } from "./context";
+import { type Around, Seam } from "./seam";
+
+/** A call whose arguments are valid, as `authorize` and `write` see it. */
+export interface ToolRequest<Args = Record<string, unknown>, Ctx = Context, Self = unknown> {
+  /** The service, for a method. */
+  readonly self: Self;
+  readonly ctx: Ctx;
+  /** The validated arguments, by name. */
+  readonly args: Args;
+  readonly toolCall: ToolCall;
+}
+
+/** Only `true` allows the call. The message of an `llm.ToolError` thrown here reaches the model. */
+export type Authorize<Request = ToolRequest> = (request: Request) => boolean | Promise<boolean>;
+
+/** `"confirm"` waits for a person. `"idempotent"` runs at once, and is safe to repeat by its key. */
+export type WriteKind = "confirm" | "idempotent";
+
+/** Only `true` approves. To deny with a reason, throw an `llm.ToolError`. */
+export type Approve = (
+  toolCall: ToolCall,
+  args: Record<string, unknown>,
+) => boolean | Promise<boolean>;
+
+export interface ExecuteOptions {
+  /** Replaces the call's context, for this run. */
+  ctx?: Context | undefined;
+  /** Asked about each write that needs confirmation and has no decision yet. */
+  approve?: Approve | undefined;
+  /** Stops the tools. Outputs that are finished are kept, and the rest say what became of them. */
+  signal?: AbortSignal | undefined;
+}
+
+/** One tool call on its way into the pipeline. */
+export interface ToolRun {
+  readonly toolCall: ToolCall;
+  readonly ctx: Context | undefined;
+  readonly idempotencyKey: string;
+}
+
+export type ToolMiddleware = Around<ToolRun, ToolOutput>;
+
+export interface ToolHooks {
+  readonly tool?: ToolMiddleware;
+  /** Told of each output that has an error. What it throws is logged and changes nothing. */
+  readonly onToolError?: (error: NonNullable<ToolOutput["error"]>, run: ToolRun) => unknown;
+}
+
+// It wraps the whole pipeline: no layer can get unchecked arguments to a tool, and what a layer
+// throws rejects instead of becoming a result.
+export const toolSeam = new Seam<ToolRun, ToolOutput>();
+
+/** The hooks that `llm.use` has installed. */
+export const processHooks = new Set<ToolHooks>();
+
+/** What a call has laid down for the tool runs of its responses. */
+export interface Policy {
+  readonly ctx: Context | undefined;
+  readonly authorize: Authorize | undefined;
+  readonly middleware: readonly ToolHooks[];
+  readonly limits: { readonly maxToolCalls: number; readonly maxConcurrentTools: number };
+}
+
+export function reportFailure({ middleware }: Policy, { error }: ToolOutput, run: ToolRun): void {
+  if (!error) return;
+  for (const hooks of [...processHooks, ...middleware]) {
+    (async (): Promise<unknown> => hooks.onToolError?.(error, run))().catch((thrown: unknown) => {
+      console.error("toolscope: an onToolError hook threw.", thrown);
+    });
+  }
+}

@@ -1,0 +1,70 @@
+import { onAbort, ToolCancelledError, ToolTimeoutError } from "../errors";
+import { type Context, EMPTY_CONTEXT, OWN_SIGNAL } from "./context";
+import type { Definition } from "./definition";
+
+export const ABORTED = "the run was aborted.";
+
+/** Tells this run's own timeout or cancellation from an error that the tool passed up. */
+export class Interruption {
+  constructor(readonly error: ToolTimeoutError | ToolCancelledError) {}
+}
+
+/** The time limit, signal and context of one attempt at a call. Most tools need none of them. */
+export class RunScope {
+  /** Whether the tool itself has been invoked. */
+  started = false;
+  #controller: AbortController | undefined;
+  #interrupt: ((interruption: Interruption) => void) | undefined;
+
+  constructor(
+    private readonly definition: Definition,
+    private readonly callContext: Context | undefined,
+    private readonly idempotencyKey: () => string,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  context(): Context {
+    const signal = { get: (): AbortSignal => (this.#controller ??= new AbortController()).signal };
+    // Inheriting keeps the members of a Context subclass.
+    return Object.create(this.callContext ?? EMPTY_CONTEXT, {
+      signal,
+      [OWN_SIGNAL]: signal,
+      idempotencyKey: { get: this.idempotencyKey },
+    }) as Context;
+  }
+
+  /** Waits for `work`, or rejects with an `Interruption`. */
+  wait<Value>(work: PromiseLike<Value>): Promise<Value> {
+    const { name, timeoutMs } = this.definition;
+    return new Promise((resolve, reject) => {
+      let stopWaiting: (() => void) | undefined;
+      const timer = setTimeout(() => {
+        if (this.started) this.#stop(new ToolTimeoutError(name, timeoutMs));
+        else this.cancel(`its checks took over ${timeoutMs} ms.`);
+      }, timeoutMs);
+      const cleanUp = (): void => {
+        clearTimeout(timer);
+        stopWaiting?.();
+      };
+      this.#interrupt = (interruption): void => {
+        cleanUp();
+        reject(interruption);
+      };
+      stopWaiting = onAbort(this.signal, () => this.cancel(ABORTED, this.signal!.reason));
+      void Promise.resolve(work).then(resolve, reject).then(cleanUp);
+    });
+  }
+
+  cancel(reason: string, cause?: unknown): void {
+    this.#stop(new ToolCancelledError(this.definition.name, this.started, reason), cause);
+  }
+
+  #stop(error: ToolTimeoutError | ToolCancelledError, cause: unknown = error): void {
+    this.#interrupt?.(new Interruption(error));
+    (this.#controller ??= new AbortController()).abort(cause);
+  }
+}
+
+export function isThenable<Value>(value: Value | PromiseLike<Value>): value is PromiseLike<Value> {
+  return typeof (value as Partial<PromiseLike<Value>> | null | undefined)?.then === "function";
+}
