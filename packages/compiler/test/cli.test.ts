@@ -82,6 +82,7 @@ const BROKEN: [code: string, message: RegExp][] = [
   ["m(x: 1): void; m(x: 2): void; @tool m(x: number) {}", /has overloads/],
   ["@tool m(x: Shape) {}", /is abstract/],
   ["@tool m(x: Money) {}", /constructor's arguments/],
+  ["@tool m(x: Omit<Case0, 'a'>) {}", /has the class's member m/],
   ["@tool $m() {}", /cannot be a tool's name/],
   ["@tool m() {} @tool({ name: 'm' }) n() {}", /Two tools of this class/],
   ["make<T>() { return llm.tool((x: T) => x, { name: 'a' }); }", /T depends on a type parameter/],

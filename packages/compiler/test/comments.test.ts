@@ -210,3 +210,65 @@ test.each([
     },
   });
 });
+
+test("an alias keeps its constraints wherever it is used", () => {
+  /** @minimum 1 */
+  type Stars = number;
+  type Wrap<Value> = { value: Value; count: number };
+  interface Pair<Left, Right> {
+    left: Left[];
+    right: Right | null;
+  }
+  interface Rating {
+    stars?: Stars;
+  }
+  class Ratings {
+    @tool rate(
+      a: Wrap<Stars>,
+      b: Pair<number, Stars>,
+      c: Rating["stars"],
+      d: NonNullable<Stars>,
+      e: Readonly<Stars[]>,
+      f: Partial<Record<"x", Stars>>,
+      g: [number, ...Stars[]],
+      h?: Wrap<Stars[]>,
+    ) {}
+  }
+  const [stars, plain] = [{ type: "number", minimum: 1 }, { type: "number" }];
+  const { a, b, c, d, e, f, g, h }: any = toolNamed(new Ratings(), "rate").parameters.properties;
+  expect([
+    a.properties.value,
+    b.properties.right.anyOf[0],
+    c,
+    d,
+    e.items,
+    f.properties.x,
+    g.items,
+    h.properties.value.items,
+  ]).toEqual(Array(8).fill(stars));
+  expect([a.properties.count, b.properties.left.items, g.prefixItems[0]]).toEqual([
+    plain,
+    plain,
+    plain,
+  ]);
+});
+
+test("an @ that starts no tag stays in the text", () => {
+  class Installer {
+    /**
+     * Installs a package such as
+     * @types/node, or `a @minimum b`.
+     * ```
+     * @sealed class A {}
+     * ```
+     * @remarks Never as root.
+     * @param retries Tries. @min 1 @MAXIMUM 3
+     */
+    @tool install(retries: number) {}
+  }
+  expect(toolNamed(new Installer(), "install")).toMatchObject({
+    description:
+      "Installs a package such as\n@types/node, or `a @minimum b`.\n```\n@sealed class A {}\n```\n\nNever as root.",
+    parameters: { properties: { retries: { description: "Tries.", minimum: 1, maximum: 3 } } },
+  });
+});

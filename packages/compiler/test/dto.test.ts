@@ -334,6 +334,69 @@ test("a transform that throws refuses the arguments, and only the app learns why
     return csv instanceof Csv;
   });
   const output = await execute(load, "load", { csv: { data: "{" } });
-  expect(output.modelText).toMatch(/csv: could not be read/);
+  expect(output.modelText).toMatch(/csv\.data: could not be read/);
   expect(String(output.error!.cause)).toMatch(/SyntaxError/);
+});
+
+describe("less usual declarations", () => {
+  interface SeatLike {
+    code: string;
+  }
+  interface Numbered extends Seat {
+    row: number;
+  }
+  const Hidden = () => Exclude();
+  class Loose {
+    @ValidateNested() @Type(() => Seat) byInterface?: SeatLike;
+    @ValidateNested() @Type(() => Seat) byAny?: any[];
+    @Type(() => Seat) byUnknown?: unknown;
+    frozen?: Readonly<Seat>;
+    numbered?: Numbered;
+    @Hidden() role = "user";
+    @Expose({ name: "out_only", toPlainOnly: true }) outOnly?: string;
+  }
+  class Mailbox {
+    #address = "";
+    @IsEmail() get address() {
+      return this.#address;
+    }
+    set address(value: string) {
+      this.#address = value;
+    }
+  }
+  class Service {
+    @tool loose(dto: Loose) {}
+    @tool mail(box: Mailbox) {
+      return box.address;
+    }
+  }
+
+  test("still run the class's rules", async () => {
+    const taken = { code: "taken" };
+    const dto = {
+      byInterface: taken,
+      byAny: [taken],
+      byUnknown: taken,
+      frozen: taken,
+      numbered: { ...taken, row: 1 },
+      outOnly: "a",
+    };
+    expect(paths(await execute(new Service(), "loose", { dto }))).toEqual(
+      ["byInterface", "byAny[0]", "byUnknown", "frozen", "numbered"].map(
+        (path) => `dto.${path}.code`,
+      ),
+    );
+  });
+
+  test("never drop a value without a word", async () => {
+    expect(faultsOf(await execute(new Service(), "loose", { dto: { role: "admin" } }))).toEqual([
+      { path: "dto.role", message: "cannot be set" },
+    ]);
+  });
+
+  test("include a setter that has a rule", async () => {
+    expect(
+      (await execute(new Service(), "mail", { box: { address: "a@example.com" } })).output,
+    ).toBe("a@example.com");
+  });
 });

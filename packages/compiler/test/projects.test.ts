@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { Project, tsconfig } from "../../../test/support/project";
 
@@ -155,4 +155,75 @@ describe("the cache", () => {
     project.write({ "src/shape.ts": SHAPE });
     expect(await run(project)).toEqual(EXPECTED);
   });
+});
+
+describe("a generic base class in another package", () => {
+  const library = {
+    "src/lib/package.json": {
+      name: "lib",
+      main: "../../dist/lib/index.js",
+      types: "../../dist/lib/index.d.ts",
+    },
+    "src/lib/tsconfig.json": {
+      ...tsconfig({ composite: true, rootDir: ".", outDir: "../../dist/lib" }),
+      include: ["."],
+    },
+    "src/lib/index.ts": `import { tool } from "toolscope";
+      export abstract class Crud<T> { @tool take(value: T) {} }
+      export class Numbers extends Crud<number> {}`,
+    "src/app/main.ts": `import { llm } from "toolscope"; import { Crud } from "lib"; ${SHAPE}
+      class Shapes extends Crud<Shape> {}
+      console.log(JSON.stringify(new llm.Toolkit([new Shapes()]).tools[0]!.parameters.properties!.value));`,
+  };
+  async function create(references: object[]) {
+    const project = new Project({
+      ...library,
+      "src/app/tsconfig.json": {
+        ...tsconfig({ rootDir: ".", outDir: "../../dist/app" }),
+        include: ["."],
+        references,
+      },
+    });
+    symlinkSync(project.path("src/lib"), project.path("node_modules/lib"), "junction");
+    await project.output("tsc", ["-b", "src/lib"]);
+    await project.output("tsc", ["-b", "src/app"]);
+    await project.output("toolscope", ["build", "-p", "src/lib"]);
+    await project.output("toolscope", ["build", "-p", "src/app"]);
+    return project;
+  }
+
+  test("works through a project reference", async () => {
+    expect(
+      JSON.parse(await (await create([{ path: "../lib" }])).output("node", ["dist/app/main.js"])),
+    ).toEqual(EXPECTED);
+  });
+
+  test("otherwise names the remedy", async () => {
+    expect((await (await create([])).run("node", ["dist/app/main.js"])).stderr).toMatch(
+      /SchemaError: .*override the method as a @tool/,
+    );
+  });
+});
+
+test("a bundler in watch mode sees an edit to a type, and recovers from an error in it", async () => {
+  const watch = `import { writeFileSync } from "node:fs"; import { context } from "esbuild"; import toolscope from "@toolscope/compiler/esbuild";
+    const edits = ["export interface Shape { run(): void }", ${JSON.stringify(SHAPE)}];
+    const next = { name: "next", setup: (build) => build.onEnd(({ errors }) => {
+      console.log(errors.length);
+      if (edits.length > 0) writeFileSync("src/shape.ts", edits.shift());
+      else setTimeout(() => watcher.dispose());
+    }) };
+    const watcher = await context({ entryPoints: ["src/main.ts"], outfile: "out.cjs", bundle: true, platform: "node", target: "node20", logLevel: "silent", plugins: [toolscope(), next] });
+    await watcher.watch();`;
+  const project = new Project(
+    {
+      "watch.mjs": watch,
+      "tsconfig.json": tsconfig(),
+      "src/shape.ts": "export interface Shape {}",
+      "src/main.ts": service('import type { Shape } from "./shape";', "Shape"),
+    },
+    ["esbuild"],
+  );
+  expect(await project.output("node", ["watch.mjs"])).toBe("0\n1\n0\n");
+  expect(JSON.parse(await project.output("node", ["out.cjs"]))).toEqual(EXPECTED);
 });

@@ -29,9 +29,23 @@ interface Tree {
 type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 type Payment = { by: "card"; pan: string } | { by: "bank"; iban: string; due?: Date };
 type UserId = string & { readonly __brand: "UserId" };
+type DeepPartial<T> = { [Key in keyof T]?: T[Key] extends object ? DeepPartial<T[Key]> : T[Key] };
+interface Nested extends ReadonlyArray<Nested | string> {}
 declare const brand: unique symbol;
 
 class Types {
+  @tool deepPartial(value: DeepPartial<{ at: Date }>) {
+    return value;
+  }
+  @tool arrayInterface(value: Nested) {
+    return value;
+  }
+  @tool nonEmpty(value: number[] & { 0: number }) {
+    return value;
+  }
+  @tool empty(value: never[]) {
+    return value;
+  }
   @tool literals(value: "zulu" | "alpha" | 10 | 2 | "2" | true) {
     return value;
   }
@@ -143,6 +157,10 @@ const becomes = (json: unknown, value: unknown) => new Becomes(json, value);
 
 describe.each<[keyof Types, accepted: unknown[], refused: unknown[]]>([
   ["literals", ["zulu", 2, "2", true], ["10", false, null]],
+  ["deepPartial", [{}, becomes({ at: EPOCH }, { at: epoch })], [{ at: {} }]],
+  ["arrayInterface", [[], ["a", ["b"]]], [[1], {}]],
+  ["nonEmpty", [[1]], [[]]],
+  ["empty", [[]], [[1]]],
   ["stringEnum", ["low"], ["Low"]],
   ["numberEnum", [1, 3], [2, "Low"]],
   ["fromTuple", ["small"], ["tiny", 0]],

@@ -45,20 +45,27 @@ export function docsOf(node: ts.Node): Docs | undefined {
   return comment === undefined ? undefined : parseComment(comment);
 }
 
-// At the start of a line any tag counts. Within one, "@" is more often an address or a handle.
+// At the start of a line any tag counts, but not `@types/node` or `@Get()`. Within a line, "@" is
+// more often an address or a handle.
 const TAG_START = new RegExp(
-  `^[ \\t]*(?=@[a-zA-Z])|[ \\t]+(?=@(?:param|returns?|${CONSTRAINT_TAGS.join("|")})(?![\\w-]))`,
-  "m",
+  `^[ \\t]*(?=@[a-z][\\w-]*(?:[\\s:{]|$))|[ \\t]+(?=@(?:param|returns?|min|max|${CONSTRAINT_TAGS.join("|")})(?![\\w-]))`,
+  "im",
 );
+// Stands for "@" inside code, where it starts no tag.
+const HIDDEN_AT = "\uE000";
 // JSDoc's `{type} [name=default] - text`, and Epydoc's `name: text`.
 const PARAMETER =
   /^(?:\{.*?\}\s+)?(?:\[([^\]=\s]+)[^\]]*\]|(?:\.{3}|\*{1,2})?([^\s:]+))\s*(?:[-:–](?=\s|$)|:)?\s*(.*)$/s;
 
 function parseComment(comment: string): Docs {
-  const [prose = "", ...blocks] = `\0${stripDecoration(comment)}`
-    .replace(/^\0(?=@)/, "\0\n")
-    .split(TAG_START);
-  const { text, parameters: pasted } = splitDocstring(prose.slice(1));
+  const masked = stripDecoration(comment).replace(/```.*?```|`[^`\n]*`/gs, (code) =>
+    code.replaceAll("@", HIDDEN_AT),
+  );
+  // The first line keeps a comment that opens with a tag from having that tag as its prose.
+  const [prose = "", ...blocks] = `.\n${masked}`
+    .split(TAG_START)
+    .map((block) => block.replaceAll(HIDDEN_AT, "@"));
+  const { text, parameters: pasted } = splitDocstring(prose.slice(2));
   const parameters = new Map<string, ValueDocs>();
   for (const [name, description] of pasted)
     parameters.set(name, { text: tidy(description), tags: [] });
@@ -75,8 +82,10 @@ function parseComment(comment: string): Docs {
       parameters.set(parameter[1] ?? parameter[2]!, { text: description, tags: current });
     } else current.push({ name, value });
   }
-  const tagged = tags.find(({ name }) => name === "description")?.value;
-  return { text: tidy(tagged ?? text), tags, parameters };
+  const more = blocks.flatMap(
+    (block) => /^@(?:description|summary|remarks)\s(.*)/s.exec(block.trim())?.[1] ?? [],
+  );
+  return { text: [text, ...more].map(tidy).filter(Boolean).join("\n\n"), tags, parameters };
 }
 
 function stripDecoration(comment: string): string {

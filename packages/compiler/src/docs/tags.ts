@@ -20,8 +20,14 @@ export const CONSTRAINT_TAGS = [...NUMERIC_TAGS, "pattern", "format", "integer",
 /** Adds a constraint tag to a schema. Returns what is wrong with the tag, if anything. */
 export function applyTag(schema: Draft, tag: Tag): string | undefined {
   const isInteger = /^(TJS-type|asType|type)$/.test(tag.name) && /^integer\b/.test(tag.value);
-  const name = isInteger ? "integer" : tag.name.replace(/^TJS-/, "");
-  if (!CONSTRAINT_TAGS.includes(name)) return undefined;
+  const written = isInteger
+    ? "integer"
+    : tag.name
+        .toLowerCase()
+        .replace(/^tjs-/, "")
+        .replace(/^m(in|ax)$/, "$&imum");
+  const name = CONSTRAINT_TAGS.find((known) => known.toLowerCase() === written);
+  if (name === undefined) return undefined;
 
   const text = tag.value.split("\n")[0]!.trim();
   const word = text.split(/\s/)[0]!;

@@ -21,15 +21,15 @@ export function describeBuiltIn(
   node: ts.TypeNode | undefined,
 ): Draft | undefined {
   const { checker } = generator;
-  if (type.aliasSymbol?.name === "Readonly" && isBuiltIn(type.aliasTypeArguments?.[0]?.symbol)) {
-    return generator.describe(type.aliasTypeArguments[0], undefined);
-  }
-  if (!isBuiltIn(type.symbol)) return undefined;
+  const inner = type.aliasSymbol?.name === "Readonly" ? type.aliasTypeArguments?.[0] : undefined;
+  if (inner?.symbol && (inner.symbol.flags & ts.SymbolFlags.Class || isBuiltIn(inner.symbol)))
+    return generator.describe(inner, undefined);
+  if (!isBuiltIn(type.symbol)) return describeMappedBuiltIn(generator, type);
   const [first, second] = (type as ts.TypeReference).target
     ? checker.getTypeArguments(type as ts.TypeReference)
     : [];
-  const describe = (inner: ts.Type): Draft =>
-    generator.describe(inner, writtenPart(checker, node, inner));
+  const describe = (part: ts.Type): Draft =>
+    generator.describe(part, writtenPart(checker, node, part));
 
   switch (type.symbol.name) {
     case "Date":
@@ -63,6 +63,36 @@ export function describeBuiltIn(
   return generator.refuse(
     `a model cannot send ${checker.typeToString(type)} as JSON. Take plain data instead, such as a string.`,
   );
+}
+
+/** A type such as DeepPartial maps over a Date's methods too, and a Date is still what is meant. */
+function describeMappedBuiltIn(generator: SchemaGenerator, type: ts.Type): Draft | undefined {
+  if (!((type as ts.ObjectType).objectFlags & ts.ObjectFlags.Mapped)) return undefined;
+  const method = type
+    .getProperties()
+    .flatMap(({ declarations = [] }) => declarations)
+    .find(ts.isMethodSignature);
+  const owner = method && generator.checker.getTypeAtLocation(method.parent);
+  if (!isBuiltIn(owner?.symbol)) return undefined;
+  return /^(Date|URL)$/.test(owner.symbol.name)
+    ? generator.describe(owner, undefined)
+    : generator.refuse(
+        `a mapped type has taken a ${owner.symbol.name} apart. Make that type leave it as it is.`,
+      );
+}
+
+/** `T[] & { 0: T }` and `T[] & { length: 2 }` say how long an array is. */
+export function withLengthOf(checker: ts.TypeChecker, intersection: ts.Type, schema: Draft): Draft {
+  if (schema.type !== "array" || schema.prefixItems) return schema;
+  const length = checker.getTypeOfSymbol(intersection.getProperty("length")!);
+  if (length.isNumberLiteral())
+    return { ...schema, minItems: length.value, maxItems: length.value };
+  const indexes = intersection
+    .getProperties()
+    .filter(({ name, flags }) => /^\d+$/.test(name) && !(flags & ts.SymbolFlags.Optional));
+  return indexes.length > 0
+    ? { ...schema, minItems: Math.max(...indexes.map(({ name }) => Number(name))) + 1 }
+    : schema;
 }
 
 export function describeTuple(

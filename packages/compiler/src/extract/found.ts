@@ -24,6 +24,8 @@ export interface FoundTool {
   readonly position: Omit<Problem, "message">;
   /** Set where the site is a subclass that fixes the type arguments of the method's class. */
   readonly inherited?: boolean;
+  /** Set where its class is abstract, so that only subclasses are offered. */
+  readonly abstract?: boolean;
   readonly options: KnownOptions;
   readonly outcome: Outcome;
 }
@@ -54,7 +56,7 @@ export function describeCallable(program: ts.Program, callable: Callable, site: 
     if (!source) {
       const message =
         `Tool "${callable.name}" takes the class ${declaration.name?.text}, which cannot be reached from ` +
-        "here at run time. Declare it at the top level of a module and export it, or use an interface.";
+        "here at run time. Export it from the top level of a module (for a package, from an entry that is imported), or use an interface.";
       return { problems: [{ ...positionOf(callable.declaration), message }] };
     }
     classSources.push(source);

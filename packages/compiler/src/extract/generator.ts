@@ -5,13 +5,13 @@ import { applyTag } from "../docs/tags";
 import type { Problem } from "../problem";
 import { hasMarker, isUnresolved, positionOf } from "../syntax";
 import { ts } from "../typescript";
-import { describeBuiltIn, describeTuple } from "./built-ins";
+import { describeBuiltIn, describeTuple, withLengthOf } from "./built-ins";
 import { literalOf } from "./constants";
 import type { Draft } from "./draft";
 import type { Callable } from "./found";
 import { describeObject } from "./objects";
 import { INTEGER_PATTERN, templatePattern } from "./templates";
-import { expandAliases, findUnresolved, inWrittenOrder, writtenPart } from "./type-syntax";
+import { expand, findUnresolved, inWrittenOrder, type Written, writtenPart } from "./type-syntax";
 
 /** The private methods of typescript-json-schema that are used here. Its version is pinned for them. */
 interface GeneratorInternals {
@@ -38,6 +38,11 @@ export const ABSENT = TypeFlags.Undefined | TypeFlags.Void | TypeFlags.Never;
 const MAX_DEPTH = 100;
 const MAX_NODES = 20_000;
 
+export interface Replacement {
+  readonly of: ts.Type;
+  readonly with: ts.Type;
+}
+
 /** A parameter or property whose type is being described. */
 export interface Place {
   readonly name: string;
@@ -60,7 +65,8 @@ export class SchemaGenerator extends BaseGenerator {
   readonly #open = new Set<ts.Type>();
   readonly #definitionNames = new Map<ts.Type, string>();
   /** The written form of the type that the base class is working on. */
-  #enclosing: ts.TypeNode | undefined;
+  #written: Written = { node: undefined, documented: [], typeArguments: new Map() };
+  #replacement: Replacement | undefined;
   #nodeCount = 0;
 
   constructor(
@@ -113,7 +119,7 @@ export class SchemaGenerator extends BaseGenerator {
 
   /** Called by the base class, for an array's element and for a union's members. */
   getTypeDefinition(type: ts.Type): Draft {
-    return this.describe(type, writtenPart(this.checker, this.#enclosing, type));
+    return this.describe(type, writtenPart(this.checker, this.#written.node, type));
   }
 
   describe(type: ts.Type, written: ts.TypeNode | undefined): Draft {
@@ -123,13 +129,30 @@ export class SchemaGenerator extends BaseGenerator {
       this.#nodeCount = MAX_NODES;
       return {};
     }
-    const { node, aliases } = expandAliases(this.checker, written);
-    const outer = this.#enclosing;
-    this.#enclosing = node;
+    const replacement = this.#replacement;
+    if (type === replacement?.of)
+      return this.replacing(undefined, () => this.describe(replacement.with, undefined));
+
+    const outer = this.#written;
+    const { node, documented } = (this.#written = expand(
+      this.checker,
+      type,
+      written,
+      outer.typeArguments,
+    ));
     const schema = this.#describeOrRefer(type, node);
-    this.#enclosing = outer;
+    this.#written = outer;
     if (schema.$ref) return schema;
-    for (const alias of aliases.toReversed()) this.document(schema, docsOf(alias));
+    for (const declaration of documented.toReversed()) this.document(schema, docsOf(declaration));
+    return schema;
+  }
+
+  /** Runs `describe` with one type standing for another, as `@Type` asks. */
+  replacing(replacement: Replacement | undefined, describe: () => Draft): Draft {
+    const outer = this.#replacement;
+    this.#replacement = replacement;
+    const schema = describe();
+    this.#replacement = outer;
     return schema;
   }
 
@@ -180,7 +203,15 @@ export class SchemaGenerator extends BaseGenerator {
       return this.#inexpressible(type);
 
     if (checker.isTupleType(type)) return describeTuple(this, type as ts.TupleTypeReference, node);
-    if (checker.isArrayType(type)) return this.getDefinitionForRootType(type, undefined, {});
+    const element =
+      !type.isIntersection() && checker.isArrayLikeType(type)
+        ? type.getNumberIndexType()
+        : undefined;
+    if (element && element.flags & ABSENT) return { type: "array", maxItems: 0 };
+    if (element && checker.isArrayType(type))
+      return this.getDefinitionForRootType(type, undefined, {});
+    // An interface that extends Array, which the base class takes for an object with number keys.
+    if (element) return { type: "array", items: this.describe(element, undefined) };
     if (hasMarker(checker, type, "context"))
       return this.refuse("an llm.Context must be the first parameter. Move it there.");
     if (type.getCallSignatures().length + type.getConstructSignatures().length > 0)
@@ -191,7 +222,7 @@ export class SchemaGenerator extends BaseGenerator {
         (part) =>
           part.flags & PRIMITIVE || checker.isArrayLikeType(part) || part.symbol?.name === "Date",
       );
-      if (branded) return this.describe(branded, undefined);
+      if (branded) return withLengthOf(checker, type, this.describe(branded, undefined));
     }
     return describeBuiltIn(this, type, node) ?? describeObject(this, type, node);
   }
@@ -199,7 +230,10 @@ export class SchemaGenerator extends BaseGenerator {
   #describeUnion(union: ts.UnionType, node: ts.TypeNode | undefined): Draft {
     const present = union.types.filter((member) => !(member.flags & ABSENT));
     if (present.length === 1)
-      return this.describe(present[0]!, writtenPart(this.checker, node, present[0]!));
+      return this.describe(
+        present[0]!,
+        node && ts.isUnionTypeNode(node) ? writtenPart(this.checker, node, present[0]!) : node,
+      );
     const written = [node, ...this.#places.map((place) => place.written).reverse()].filter(
       (each) => each !== undefined,
     );
@@ -232,7 +266,7 @@ export class SchemaGenerator extends BaseGenerator {
     if (declaration?.parent !== this.tool.declaration) {
       return this.refuse(
         `${this.checker.typeToString(type)} depends on a type parameter, so its shape is not known here. Use a ` +
-          "concrete type or an explicit schema; for a generic class, offer a subclass that gives the type arguments.",
+          "concrete type or an explicit schema; for a generic class, offer a subclass that gives the type arguments (in another package, it has to override the method as a @tool).",
         "type arguments",
       );
     }

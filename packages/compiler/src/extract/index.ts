@@ -58,12 +58,12 @@ export function toolsOf({ files }: Analysis): FoundTool[] {
   return [...files.values()].flat().flatMap(({ tools }) => tools);
 }
 
-/** What has to change before a build. A generic tool is in order once a subclass fixes its types. */
+/** What has to change before a build. A generic tool is in order if subclasses fix its types. */
 export function problemsOf(analysis: Analysis): Problem[] {
   const tools = toolsOf(analysis);
   const fixed = new Set(tools.filter(({ inherited }) => inherited).map(idOf));
   return tools
-    .filter((tool) => !(isGeneric(tool) && fixed.has(idOf(tool))))
+    .filter((tool) => !(isGeneric(tool) && (tool.abstract || fixed.has(idOf(tool)))))
     .flatMap(problemsOfTool);
 }
 

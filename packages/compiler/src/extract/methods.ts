@@ -1,6 +1,6 @@
 import { type Docs, docsOf, NO_DOCS } from "../docs/comment";
 import { locatorOf } from "../stamp/locator";
-import { linesOf, memberKey, plainName, positionOf } from "../syntax";
+import { hasModifier, linesOf, memberKey, plainName, positionOf } from "../syntax";
 import { ts } from "../typescript";
 import { describeCallable, type FoundTool, type Site } from "./found";
 import { knownOptions } from "./options";
@@ -24,6 +24,7 @@ export function readClass(
       member: memberKey(method),
       position,
       inherited: instantiated !== undefined,
+      abstract: hasModifier(node, ts.ModifierFlags.Abstract),
       options: knownOptions(
         checker,
         ts.isCallExpression(expression) ? expression.arguments[0] : undefined,

@@ -14,10 +14,7 @@ export function describeObject(
   node: ts.TypeNode | undefined,
 ): Draft {
   const { checker } = generator;
-  const parts = type.isIntersection() ? type.types : [type];
-  const [dto, ...others] = parts.flatMap(
-    (part) => part.symbol?.declarations?.find(ts.isClassLike) ?? [],
-  );
+  const [dto, ...others] = new Set(classesOf(checker, type));
   const fault =
     others.length > 0
       ? "cannot be an instance of two classes. Use one class."
@@ -26,7 +23,7 @@ export function describeObject(
 
   const properties = checker
     .getPropertiesOfType(type)
-    .flatMap((symbol) => describeProperty(generator, symbol, dto !== undefined) ?? []);
+    .flatMap((symbol) => describeProperty(generator, symbol, dto !== undefined, node) ?? []);
   const required = properties.filter((property) => property.required).map(({ key }) => key);
   const indexes = checker.getIndexInfosOfType(type);
   const schema: Draft = {
@@ -55,6 +52,15 @@ export function describeObject(
   const declaration = dto ?? type.symbol?.declarations?.find(ts.isInterfaceDeclaration);
   if (declaration) generator.document(schema, docsOf(declaration));
   return schema;
+}
+
+/** The classes that a value of this type has to be an instance of. */
+function classesOf(checker: ts.TypeChecker, type: ts.Type): ts.ClassLikeDeclaration[] {
+  if (type.isIntersection()) return type.types.flatMap((part) => classesOf(checker, part));
+  const own = type.symbol?.declarations?.find(ts.isClassLike);
+  const declared = (type as ts.TypeReference).target ?? type;
+  if (own || !declared.isClassOrInterface()) return own ? [own] : [];
+  return checker.getBaseTypes(declared).flatMap((base) => classesOf(checker, base));
 }
 
 /** An instance is made with no arguments, and its fields are then set. */

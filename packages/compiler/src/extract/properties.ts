@@ -1,14 +1,13 @@
-import { createRequire } from "node:module";
 import { docsOf } from "../docs/comment";
 import { hasModifier, unwrap } from "../syntax";
 import { ts } from "../typescript";
 import { constantOf } from "./constants";
-import { type Applied, decoratorsOf, findApplied, optionValue } from "./decorators";
+import { decoratorsOf } from "./decorators";
 import { type Draft, withoutNull } from "./draft";
 import { ABSENT, type SchemaGenerator } from "./generator";
 import { applyRules, isMarkedOptional, refusesAbsence } from "./rules";
-
-const TRANSFORMER = "class-transformer";
+import { exposedName, isExcluded, mayTransform, replacementFor } from "./transforms";
+import { writtenPart } from "./type-syntax";
 
 export interface Property {
   /** Its key in JSON. */
@@ -27,11 +26,13 @@ export function allowsAbsence(type: ts.Type): boolean {
 /**
  * Describes one property, or gives undefined if it is not data that a model should send.
  * @param isInstance Whether it belongs to a class that will be built, so that decorators take effect.
+ * @param owner The written type that has it.
  */
 export function describeProperty(
   generator: SchemaGenerator,
   symbol: ts.Symbol,
   isInstance: boolean,
+  owner: ts.TypeNode | undefined,
 ): Property | undefined {
   const { checker } = generator;
   const type = checker.getTypeOfSymbol(symbol);
@@ -41,7 +42,19 @@ export function describeProperty(
   const decorators = levels.flat();
   // A key that is a symbol is a brand, and `key?: never` only rules the key out.
   if (String(symbol.escapedName).startsWith("__@") || type.flags & ABSENT) return undefined;
-  if (own && (isBehaviour(own, type) || isExcluded(checker, own, decorators))) return undefined;
+  if (
+    own &&
+    isBehaviour(own, type) &&
+    !(symbol.flags & ts.SymbolFlags.SetAccessor && refusesAbsence(decorators))
+  ) {
+    if (!isInstance && !(symbol.flags & ts.SymbolFlags.Optional)) {
+      generator.refuse(
+        `it is plain data, but its type has the class's member ${symbol.name}. Omit that, or take the class itself.`,
+      );
+    }
+    return undefined;
+  }
+  if (own && isExcluded(checker, own, decorators)) return undefined;
 
   const field =
     own && (ts.isPropertySignature(own) || ts.isPropertyDeclaration(own) || ts.isParameter(own))
@@ -56,7 +69,20 @@ export function describeProperty(
   const mustBeSet = isInstance && !isMapped && !transformed && refusesAbsence(decorators);
 
   const schema = generator.within({ name: symbol.name, at: own, written: field?.type }, () => {
-    const described = generator.describe(type, field?.type);
+    const written = own ? field?.type : writtenPart(checker, owner, type);
+    const described = generator.replacing(
+      isInstance ? replacementFor(generator, type, decorators) : undefined,
+      () => generator.describe(type, written),
+    );
+    const textRule =
+      isInstance &&
+      !transformed &&
+      described.conversion === "Date" &&
+      decorators.find(({ name }) => /^Is(String|DateString|ISO8601|RFC3339)$/.test(name));
+    if (textRule)
+      generator.refuse(
+        `@${textRule.name} would refuse every Date. Use @IsDate, or make the field a string.`,
+      );
     for (const declaration of declarations.toReversed())
       generator.document(described, docsOf(declaration));
     if (!(transformed && generator.beforeTransforms)) applyRules(checker, described, levels);
@@ -67,11 +93,8 @@ export function describeProperty(
 
   const mayBeAbsent = (symbol.flags & ts.SymbolFlags.Optional) !== 0 || allowsAbsence(type);
   const isOptional = mayBeAbsent ? !mustBeSet : isInstance && isMarkedOptional(levels[0] ?? []);
-  const exposed = isInstance
-    ? optionValue(checker, findApplied(decorators, TRANSFORMER, "Expose")?.args ?? [], "name")
-    : undefined;
   return {
-    key: typeof exposed === "string" ? exposed : symbol.name,
+    key: (isInstance ? exposedName(checker, decorators) : undefined) ?? symbol.name,
     name: symbol.name,
     schema,
     required: !isOptional && !initializer,
@@ -104,35 +127,4 @@ function isBehaviour(declaration: ts.Declaration, type: ts.Type): boolean {
     declaration.initializer !== undefined &&
     (ts.isFunctionLike(unwrap(declaration.initializer)) || type.getCallSignatures().length > 0)
   );
-}
-
-function isExcluded(
-  checker: ts.TypeChecker,
-  declaration: ts.Declaration,
-  decorators: readonly Applied[],
-): boolean {
-  const appliesToInput = (among: readonly Applied[], name: string): boolean => {
-    const found = findApplied(among, TRANSFORMER, name);
-    return found !== undefined && optionValue(checker, found.args, "toPlainOnly") !== true;
-  };
-  if (appliesToInput(decorators, "Exclude")) return true;
-  return (
-    appliesToInput(decoratorsOf(checker, declaration.parent), "Exclude") &&
-    !appliesToInput(decorators, "Expose")
-  );
-}
-
-/** Any decorator that is not known may be a `@Transform` under another name. */
-function mayTransform(declaration: ts.Declaration, decorators: readonly Applied[]): boolean {
-  const { fileName, isDeclarationFile } = declaration.getSourceFile();
-  const isHarmless = ({ from, name }: Applied): boolean =>
-    from === TRANSFORMER
-      ? name !== "Transform"
-      : /^(class-validator|typeorm|@nestjs\/(swagger|graphql))$/.test(from);
-  if (!isDeclarationFile && decorators.every(isHarmless)) return false;
-  try {
-    return Boolean(createRequire(fileName).resolve(TRANSFORMER));
-  } catch {
-    return false;
-  }
 }

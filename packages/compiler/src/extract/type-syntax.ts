@@ -90,17 +90,31 @@ export function inWrittenOrder(
   );
 }
 
+/** What each type parameter was written as, where a generic type was used. */
+export type TypeArguments = ReadonlyMap<ts.Node, ts.TypeNode>;
+
 export interface Written {
-  /** What is left once parentheses, `readonly` and aliases are looked through. */
+  /** What is left once parentheses, aliases and the like are looked through. */
   readonly node: ts.TypeNode | undefined;
-  /** The aliases on the way, outermost first. */
-  readonly aliases: readonly ts.TypeAliasDeclaration[];
+  /** The aliases and properties on the way that stand for this very type, outermost first. */
+  readonly documented: readonly ts.Node[];
+  readonly typeArguments: TypeArguments;
 }
 
-export function expandAliases(checker: ts.TypeChecker, start: ts.TypeNode | undefined): Written {
-  const aliases: ts.TypeAliasDeclaration[] = [];
-  let node = start;
-  while (node) {
+const TRANSPARENT = /^(NonNullable|Readonly|Partial|Required)$/;
+const CONTAINER = /^(Readonly)?(Array|Set|Map)$|^Record$/;
+
+export function expand(
+  checker: ts.TypeChecker,
+  type: ts.Type,
+  start: ts.TypeNode | undefined,
+  outer: TypeArguments,
+): Written {
+  const documented: ts.Node[] = [];
+  const seen = new Set<ts.Node>();
+  let typeArguments = outer;
+
+  function step(node: ts.TypeNode): ts.TypeNode | undefined {
     const isReadonly =
       ts.isTypeOperatorNode(node) && node.operator === ts.SyntaxKind.ReadonlyKeyword;
     if (
@@ -109,16 +123,43 @@ export function expandAliases(checker: ts.TypeChecker, start: ts.TypeNode | unde
       ts.isNamedTupleMember(node) ||
       ts.isOptionalTypeNode(node)
     ) {
-      node = (node as ts.ParenthesizedTypeNode).type;
-      continue;
+      return (node as ts.ParenthesizedTypeNode).type;
     }
-    const name = referencedName(node);
-    const alias = name && symbolAt(checker, name)?.declarations?.find(ts.isTypeAliasDeclaration);
-    if (!alias || alias.typeParameters || aliases.includes(alias)) break;
-    aliases.push(alias);
-    node = alias.type;
+    const declaration = declarationBehind(checker, node);
+    const given = (node as ts.TypeReferenceNode).typeArguments ?? [];
+    if (!declaration || ts.isTypeParameterDeclaration(declaration))
+      return declaration && typeArguments.get(declaration);
+    if (declaration.getSourceFile().hasNoDefaultLib)
+      return TRANSPARENT.test(referencedName(node)?.getText() ?? "") ? given[0] : undefined;
+
+    const parameters = (declaration as ts.TypeAliasDeclaration).typeParameters ?? [];
+    const bound = given.map(
+      (each, index) =>
+        [parameters[index]!, typeArguments.get(declarationBehind(checker, each)!) ?? each] as const,
+    );
+    if (bound.length > 0) typeArguments = new Map([...typeArguments, ...bound]);
+    if (ts.isInterfaceDeclaration(declaration) || ts.isClassLike(declaration)) return undefined;
+    const inner = (declaration as ts.TypeAliasDeclaration).type as ts.TypeNode | undefined;
+    if (inner && overlaps(checker.getTypeFromTypeNode(node), type)) documented.push(declaration);
+    return inner;
   }
-  return { node, aliases };
+
+  const overlaps = (a: ts.Type, b: ts.Type): boolean =>
+    checker.getNonNullableType(a) === checker.getNonNullableType(b);
+  let node = start;
+  for (let next = start; next && !seen.has(next); next = step(next)) seen.add((node = next));
+  return { node, documented, typeArguments };
+}
+
+function declarationBehind(checker: ts.TypeChecker, node: ts.TypeNode): ts.Declaration | undefined {
+  if (ts.isIndexedAccessTypeNode(node)) {
+    const key = literalOf(checker, checker.getTypeFromTypeNode(node.indexType));
+    return checker.getTypeFromTypeNode(node.objectType).getProperty(String(key))?.declarations?.[0];
+  }
+  const name = ts.isTypeQueryNode(node) ? undefined : referencedName(node);
+  return (
+    name && symbolAt(checker, name)?.declarations?.find((each) => !ts.isVariableDeclaration(each))
+  );
 }
 
 /** Where `node` writes the member, element or value type `inner`. */
@@ -129,22 +170,29 @@ export function writtenPart(
   index = -1,
 ): ts.TypeNode | undefined {
   if (!node) return undefined;
-  let parts: readonly (ts.TypeNode | undefined)[] = [];
-  if (ts.isUnionTypeNode(node)) parts = node.types;
-  else if (ts.isArrayTypeNode(node)) parts = [node.elementType];
-  else if (ts.isTupleTypeNode(node)) parts = [node.elements.at(index)];
-  else if (ts.isTypeReferenceNode(node)) parts = [node.typeArguments?.at(-1)];
-  else if (ts.isTypeLiteralNode(node))
-    parts = [node.members.find(ts.isIndexSignatureDeclaration)?.type];
-
-  const wanted = checker.getNonNullableType(inner);
-  for (const part of parts) {
-    if (!part) continue;
-    const type = checker.getTypeFromTypeNode(part);
-    if (type.isUnion() && ts.isUnionTypeNode(node)) {
-      const nested = writtenPart(checker, expandAliases(checker, part).node, inner);
-      if (nested) return nested;
-    } else if (checker.getNonNullableType(type) === wanted) return part;
+  if (ts.isArrayTypeNode(node)) return node.elementType;
+  if (ts.isTupleTypeNode(node)) {
+    const element = node.elements.at(index);
+    return element && ts.isRestTypeNode(element)
+      ? writtenPart(checker, element.type, inner)
+      : element;
   }
-  return undefined;
+  if (ts.isTypeReferenceNode(node) && CONTAINER.test(node.typeName.getText()))
+    return node.typeArguments?.at(-1);
+  if (ts.isTypeLiteralNode(node)) return node.members.find(ts.isIndexSignatureDeclaration)?.type;
+  if (!ts.isUnionTypeNode(node)) return undefined;
+
+  for (const part of node.types) {
+    const type = checker.getTypeFromTypeNode(part);
+    if (type === inner) return part;
+    const nested = type.isUnion()
+      ? writtenPart(checker, expand(checker, type, part, new Map()).node, inner)
+      : undefined;
+    if (nested) return nested;
+  }
+  // In `T | null`, only the type parameter can be meant.
+  const [generic, rival] = node.types.filter(
+    (part) => !ts.isLiteralTypeNode(part) && part.kind !== ts.SyntaxKind.UndefinedKeyword,
+  );
+  return rival || inner.flags & ts.TypeFlags.Null ? undefined : generic;
 }

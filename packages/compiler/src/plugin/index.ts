@@ -59,7 +59,9 @@ export const unplugin = createUnplugin<PluginOptions | undefined, false>(({ tsco
         const problems = problemsOf(reading.analysis);
         const own = plan.sites.flatMap(({ tools }) => tools).flatMap(problemsOfTool);
         if (own.some((problem) => problems.includes(problem))) {
-          throw new ProjectError(problems.map((problem) => formatProblem(problem)).join("\n"));
+          // Reported, not thrown: after a throw, esbuild forgets which files to watch.
+          this.error(problems.map((problem) => formatProblem(problem)).join("\n"));
+          return code;
         }
         const edits = stampEdits(file, code, plan, (source) => source);
         if (!edits)

@@ -57,12 +57,18 @@ export class ProgramLoader {
           found = resolveHashSlash(text, importer, options, host, mode);
         if (!found.resolvedModule && reach !== "sources")
           found = ts.resolveModuleName(text, importer, lenient, host);
-        const isPackage = found.resolvedModule?.isExternalLibraryImport && !text.startsWith(".");
+        // A linked workspace package resolves to outside node_modules, and counts as a source.
+        const isPackage =
+          found.resolvedModule?.resolvedFileName.includes("/node_modules/") &&
+          !text.startsWith(".");
         return reach === "sources" && isPackage && text !== "toolscope"
           ? { resolvedModule: undefined }
           : found;
       });
-    return ts.createProgram({ rootNames: roots, options, host });
+    // Referenced projects are read from their sources, since declarations have no decorators or defaults.
+    Object.assign(host, { useSourceOfProjectReferenceRedirect: (): boolean => true });
+    const projectReferences = this.#project.references.map((path) => ({ path }));
+    return ts.createProgram({ rootNames: roots, options, host, projectReferences });
   }
 
   #options(reach: Reach): ts.CompilerOptions {
@@ -75,6 +81,7 @@ export class ProgramLoader {
       strictNullChecks: true,
       noEmit: true,
       noLib: false,
+      composite: false,
       target: ts.ScriptTarget.ESNext,
       module: followsNode ? ts.ModuleKind.NodeNext : ts.ModuleKind.Preserve,
       moduleResolution: followsNode

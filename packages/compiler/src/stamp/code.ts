@@ -28,9 +28,12 @@ export class StampWriter {
       ];
     }
     // A method runs only when asked, so start-up pays nothing for tools that are not used.
-    const cases = tools.flatMap(({ member, outcome }) =>
-      "signature" in outcome ? `case ${quote(member!)}:return ${this.#signature(outcome)};` : [],
-    );
+    const cases = tools.map(({ member, outcome }) => {
+      // Only a generic class's tool has a problem here, and it matters only if no subclass is stamped.
+      const answer =
+        "signature" in outcome ? this.#signature(outcome) : quote(outcome.problems[0]!.message);
+      return `case ${quote(member!)}:return ${answer};`;
+    });
     return [
       node.members.pos,
       `static "toolscope:signature"(toolscope$member){switch(toolscope$member){${cases.join("")}}}`,

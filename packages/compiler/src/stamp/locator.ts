@@ -69,7 +69,8 @@ function nodesLike(source: ts.SourceFile, likeness: Likeness): SiteNode[] {
   }
   return nodes.filter((node) => {
     if ("members" in likeness) {
-      const keys = new Set(ts.isCallExpression(node) ? [] : node.members.map(memberKey));
+      if (ts.isCallExpression(node)) return false;
+      const keys = new Set(node.members.map(memberKey));
       return likeness.members.every((key) => keys.has(key));
     }
     return (

@@ -61,15 +61,19 @@ export class Converter {
     const isBuilt: boolean = value instanceof dto.Class;
     if (!isRecord(value)) return value;
     let instance = value;
+    const read: string[] = [];
     try {
-      if (!isBuilt) instance = dto.instantiate(value);
+      if (!isBuilt) instance = dto.instantiate(value, read);
     } catch (thrown) {
       this.cause ??= thrown;
-      return this.#fail("could not be read; check the form of its values");
+      return this.#fail("could not be read; check the form of its value", read.slice(-1));
     }
 
     for (const key of Object.keys(node.properties ?? {})) {
       const property = dto.propertyOf(key);
+      // An @Exclude that the compiler could not see would drop the value without a word.
+      if (!isBuilt && dto.isTransformed(key) && Object.hasOwn(value, key) && !read.includes(key))
+        this.#fail("cannot be set", [key]);
       const isSet = isBuilt || dto.isTransformed(key);
       const given = isSet ? instance[property] : Object.hasOwn(value, key) ? value[key] : undefined;
       if (given !== undefined)
@@ -120,8 +124,8 @@ export class Converter {
     return built;
   }
 
-  #fail(message: string): undefined {
-    this.faults.push({ path: formatPath(this.#path), message });
+  #fail(message: string, below: readonly string[] = []): undefined {
+    this.faults.push({ path: formatPath([...this.#path, ...below]), message });
   }
 }
 

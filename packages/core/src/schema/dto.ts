@@ -31,15 +31,23 @@ export class Dto {
     return this.described.transformed?.includes(key) ?? false;
   }
 
-  /** An instance that has its defaults, and the results of its `@Transform`s. */
-  instantiate(json: Arguments): Arguments {
+  /**
+   * An instance that has its defaults, and the results of its `@Transform`s.
+   * @param read Gains each key as it is read. A throw is about the last one.
+   */
+  instantiate(json: Arguments, read: string[]): Arguments {
     const transformer = this.#transformer;
     if (!transformer) return new this.Class() as Arguments;
     // class-transformer mangles some values, such as a Record with the key "constructor", so it
     // walks only the keys that need it. A transform can still read the others from `obj`.
     const source = {};
     for (const [key, value] of Object.entries(json)) {
-      Object.defineProperty(source, key, { value, enumerable: this.isTransformed(key) });
+      const enumerable = this.isTransformed(key);
+      const get = (): unknown => {
+        if (enumerable) read.push(key);
+        return value;
+      };
+      Object.defineProperty(source, key, { get, enumerable });
     }
     return transformer.plainToInstance(this.Class, source, {
       exposeDefaultValues: true,

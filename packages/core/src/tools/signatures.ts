@@ -30,7 +30,11 @@ export function captureCallSite(above: (...args: never[]) => unknown, frames = 1
 
 export function stampedSignature(owner: object, member: string): Signature | undefined {
   if (!Object.hasOwn(owner, STAMP)) return undefined;
-  return (owner as Record<typeof STAMP, (member: string) => Signature | undefined>)[STAMP](member);
+  const stamped = (
+    owner as Record<typeof STAMP, (member: string) => Signature | string | undefined>
+  )[STAMP](member);
+  if (typeof stamped === "string") throw new SchemaError(stamped);
+  return stamped;
 }
 
 /** Reads a signature from the source, which is how development works with no build step. */
