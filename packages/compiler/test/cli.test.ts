@@ -83,6 +83,10 @@ const BROKEN: [code: string, message: RegExp][] = [
   ["@tool m(x: Shape) {}", /is abstract/],
   ["@tool m(x: Money) {}", /constructor's arguments/],
   ["@tool m(x: Omit<Case0, 'a'>) {}", /has the class's member m/],
+  [
+    "@tool({ write: ({ args }: { args: { cents: number } }) => (args.cents > 1 ? 'confirm' : 'idempotent') }) m(amount: number) {}",
+    /write expects args\.cents/,
+  ],
   ["@tool $m() {}", /cannot be a tool's name/],
   ["@tool m() {} @tool({ name: 'm' }) n() {}", /Two tools of this class/],
   ["make<T>() { return llm.tool((x: T) => x, { name: 'a' }); }", /T depends on a type parameter/],

@@ -211,3 +211,47 @@ describe("the context", () => {
     expect((await second.runTools()).text()).toBe("ada ada");
   });
 });
+
+test("a guard is not lost by wrapping a tool again, or by copying a call", async () => {
+  const inner = llm.tool(function refund() {}, { write: "confirm" });
+  expect(() => (llm.tool as any).call(llm, inner, {})).toThrow(/is a tool already/);
+
+  server.script(calls(["balance"]));
+  const { toolkit, toolCalls } = await new llm.Model(MODEL).call("Go.", {
+    tools: [new Bank()],
+    authorize: () => false,
+  });
+  const copy = { ...toolCalls[0]! };
+  expect((await toolkit.get(copy).execute(copy)).error).toBeInstanceOf(llm.ToolUnauthorizedError);
+});
+
+test("an authorize that fails once refuses the call, rather than pausing after other tools ran", async () => {
+  let asked = 0;
+  const flaky = llm.tool({
+    name: "work",
+    parameters: { type: "object" },
+    write: "confirm",
+    authorize: () => ++asked !== 2,
+    run() {},
+  });
+  server.script(calls(["work"]));
+  const response = await new llm.Model(MODEL).call("Go.", { tools: [flaky] });
+  expect((await response.executeTools({ approve: () => true }))[0]!.error).toBeInstanceOf(
+    llm.ToolUnauthorizedError,
+  );
+});
+
+test("a Context subclass keeps its private members", async () => {
+  class Tenant extends llm.Context<null> {
+    #name = "acme";
+    name() {
+      return this.#name;
+    }
+  }
+  const who = llm.tool((ctx: Tenant) => [ctx.name(), ctx instanceof Tenant, ctx.signal.aborted]);
+  expect((await who.execute(new Tenant({ deps: null }), toolCall("who"))).output).toEqual([
+    "acme",
+    true,
+    false,
+  ]);
+});

@@ -269,6 +269,7 @@ describe("the result", () => {
   test.each([
     [[Promise.resolve(1)], /await that/],
     [new Set([1]).values(), /collect that/],
+    [{ query: new URLSearchParams("a=1") }, /URLSearchParams/],
   ])("that JSON would empty is a failure (%#)", async (value, remedy) => {
     expect(
       (

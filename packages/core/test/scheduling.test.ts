@@ -248,3 +248,68 @@ test("one hook sees every failure, once, and cannot break the loop", async () =>
   expect(logged).toHaveBeenCalledTimes(5);
   logged.mockRestore();
 });
+
+describe("runTools", () => {
+  test("applies its limits from the first round, and a pause keeps them", async () => {
+    const { worker, response } = await start(reads(5));
+    await response.runTools({ maxToolCalls: 3, maxConcurrentTools: 1 });
+    expect([worker.peak, server.results.filter((result) => result === "null").length]).toEqual([
+      1, 3,
+    ]);
+    const paused = await start([["gated"]]);
+    await expect(paused.response.runTools({ maxToolRounds: 1 })).rejects.toThrow(
+      llm.ApprovalRequiredError,
+    );
+    expect(paused.response.toJSON().limits.maxToolRounds).toBe(1);
+  });
+
+  test("heeds its own signal while another is running", async () => {
+    const { response } = await start([write("a", 50)]);
+    const controller = new AbortController();
+    const first = response.runTools({ signal: controller.signal }).catch((error) => error.name);
+    await expect(response.runTools({ signal: AbortSignal.timeout(5) })).rejects.toThrow(
+      llm.AbortError,
+    );
+    controller.abort();
+    expect([(await response.runTools()).text(), await first]).toEqual(["Done.", "AbortError"]);
+  });
+
+  test("that has failed midway is saved from where it stopped", async () => {
+    const { worker, response } = await start([["read"]]);
+    server.script(
+      calls(write("a")),
+      (_request, reply) => reply.writeHead(400).end(),
+      says("Done."),
+    );
+    await expect(response.runTools()).rejects.toThrow(llm.BadRequestError);
+    await (await llm.restore(response.save(), { tools: [worker] })).runTools();
+    expect([worker.log, server.results]).toEqual([["start a", "end a"], ["a"]]);
+  });
+});
+
+test("a write whose middleware throws is not overtaken by the next", async () => {
+  let isDown = true;
+  const flaky: llm.ToolMiddleware = (run, next) =>
+    isDown && run.toolCall.id === "call_0" ? Promise.reject(new Error("down")) : next();
+  const { worker, response } = await start([write("a"), write("b")], {
+    middleware: [{ tool: flaky }],
+  });
+  await expect(response.executeTools()).rejects.toThrow("down");
+  await sleep(10);
+  isDown = false;
+  await response.executeTools();
+  expect(worker.log).toEqual(["start a", "end a", "start b", "end b"]);
+});
+
+test.each<[string, (response: llm.Response) => unknown, number]>([
+  ["cancelTools", (response) => response.cancelTools(), 1],
+  ["deny", (response) => response.toolCalls.forEach(({ id }) => response.deny(id)), 1],
+])("%s releases a run that waits for an approver", async (_way, close, questions) => {
+  const approve = jest.fn(() => new Promise<boolean>(() => {}));
+  const { response } = await start([["gated"], ["gated"]]);
+  const running = response.executeTools({ approve });
+  await until(() => approve.mock.calls.length > 0);
+  close(response);
+  expect((await running).every(({ error }) => error)).toBe(true);
+  expect(approve).toHaveBeenCalledTimes(questions);
+});

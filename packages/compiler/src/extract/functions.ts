@@ -5,7 +5,7 @@ import { isUnresolved, lastName, linesOf, plainName, positionOf, unwrap } from "
 import { ts } from "../typescript";
 import { describeCallable, type Outcome, type Site } from "./found";
 import { overloadMessage } from "./methods";
-import { knownOptions } from "./options";
+import { knownOptions, withGuardsChecked } from "./options";
 
 /** Reads `llm.tool(fn)`. Undefined for the other things that `tool` takes. */
 export function readFunction(program: ts.Program, call: ts.CallExpression): Site | undefined {
@@ -46,7 +46,11 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
   } else {
     const docs =
       [...commentPlaces(declaration), ...commentPlaces(call)].map(docsOf).find(Boolean) ?? NO_DOCS;
-    outcome = describeCallable(program, { name, declaration, docs }, call);
+    outcome = withGuardsChecked(
+      checker,
+      call.arguments[1],
+      describeCallable(program, { name, declaration, docs }, call),
+    );
   }
   const tools = [{ position, options: knownOptions(checker, call.arguments[1]), outcome }];
   return {

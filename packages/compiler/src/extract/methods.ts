@@ -3,7 +3,7 @@ import { locatorOf } from "../stamp/locator";
 import { hasModifier, linesOf, memberKey, plainName, positionOf } from "../syntax";
 import { ts } from "../typescript";
 import { describeCallable, type FoundTool, type Site } from "./found";
-import { knownOptions } from "./options";
+import { knownOptions, withGuardsChecked } from "./options";
 
 type FindDecorator = (method: ts.MethodDeclaration) => ts.Decorator | undefined;
 
@@ -18,6 +18,7 @@ export function readClass(
     const name = plainName(method.name)!;
     const position = positionOf(method.name);
     const { expression } = toolDecorator(method)!;
+    const options = ts.isCallExpression(expression) ? expression.arguments[0] : undefined;
     const docs = docsOf(method) ?? inheritedDocs(checker, method.parent, name) ?? NO_DOCS;
     const isOverloaded = (checker.getSymbolAtLocation(method.name)?.declarations?.length ?? 0) > 1;
     return {
@@ -25,13 +26,14 @@ export function readClass(
       position,
       inherited: instantiated !== undefined,
       abstract: hasModifier(node, ts.ModifierFlags.Abstract),
-      options: knownOptions(
-        checker,
-        ts.isCallExpression(expression) ? expression.arguments[0] : undefined,
-      ),
+      options: knownOptions(checker, options),
       outcome: isOverloaded
         ? { problems: [{ ...position, message: overloadMessage(name) }] }
-        : describeCallable(program, { name, declaration: method, docs, instantiated }, node),
+        : withGuardsChecked(
+            checker,
+            options,
+            describeCallable(program, { name, declaration: method, docs, instantiated }, node),
+          ),
     };
   }
 

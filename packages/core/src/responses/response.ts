@@ -1,4 +1,4 @@
-import { refuseUnknownOptions, UsageError } from "../errors";
+import { AbortError, refuseUnknownOptions, untilAborted, UsageError } from "../errors";
 import { user } from "../messages/builders";
 import type { FinishReason, Usage } from "../messages/chunks";
 import type { AssistantPart, Text, ToolCall } from "../messages/content";
@@ -40,12 +40,14 @@ export interface ResumeOptions extends SendOptions, LimitOptions {
 
 export interface RunToolsOptions
   extends ExecuteOptions, LimitOptions, Pick<SendOptions, "timeoutMs"> {
-  /** Chooses the tools of each next request, once the given response's tools have run. */
-  tools?: ((response: Response) => Tools) | undefined;
+  /** Replaces the tools. As a function, it chooses for each request, once the last tools have run. */
+  tools?: Tools | ((response: Response) => Tools) | undefined;
 }
 
 const RESUME_OPTIONS = [...SEND_OPTIONS, ...LIMIT_NAMES, "tools", "ctx"];
 const RUN_OPTIONS = [...EXECUTE_OPTIONS, ...LIMIT_NAMES, "timeoutMs", "tools"];
+
+const ignore = (): void => undefined;
 
 /** Makes a response, and finds which of its calls wait for approval. */
 export let openResponse: (
@@ -71,13 +73,13 @@ export class Response {
   readonly totalUsage: TotalUsage;
   readonly providerId: string;
   readonly modelId: string;
-  readonly #conversation: Conversation;
+  #conversation: Conversation;
   readonly #turn: Turn;
   readonly #round: Round;
   #toolkit: Toolkit | undefined;
   /** How far `runTools` has got, so that calling it again does not have the model act again. */
   #reached: Response = this;
-  #loop: Promise<Response> | undefined;
+  #loop: Promise<void> | undefined;
 
   static {
     openResponse = async (conversation, turn, signal, load): Promise<Response> => {
@@ -114,11 +116,7 @@ export class Response {
 
   /** The tools that were offered. */
   get toolkit(): Toolkit {
-    return (this.#toolkit ??= toolkitForRound(
-      this.#conversation.toolkit,
-      this.#round,
-      this.#conversation,
-    ));
+    return (this.#toolkit ??= toolkitForRound(this.#conversation.toolkit, this.#round));
   }
 
   /** The provider's reply, as parsed from JSON. Null once saved and loaded. */
@@ -224,11 +222,19 @@ export class Response {
    */
   async runTools(options: RunToolsOptions = {}): Promise<Response> {
     refuseUnknownOptions("runTools()", options, RUN_OPTIONS);
-    return (this.#loop ??= this.#runLoop(options).finally(() => (this.#loop = undefined)));
+    // One loop at a time, each under its own options.
+    while (this.#loop && !options.signal?.aborted)
+      await untilAborted(this.#loop, options.signal, () => undefined);
+    if (this.#loop) throw withResponse(new AbortError(options.signal!), this.#reached);
+    const loop = this.#runLoop(options).finally(() => (this.#loop = undefined));
+    this.#loop = loop.then(ignore, ignore);
+    return loop;
   }
 
   /** The saved form, which `llm.restore` loads. It has no keys, no `deps` and no exception text. */
   toJSON(): SavedResponse {
+    // Loading this one would have the model redo the rounds that an unfinished runTools has made.
+    if (this.#reached !== this && this.#reached.toolCalls.length > 0) return this.#reached.toJSON();
     return toSaved(this.#conversation, this.#turn, this.#round);
   }
 
@@ -252,8 +258,10 @@ export class Response {
       if (response.#reached !== response) this.#reached = response.#reached;
       else if (response.toolCalls.length === 0) return response;
       else {
+        const limits = withLimits(response.#conversation.limits, shared);
+        response.#round.policy = response.#conversation = { ...response.#conversation, limits };
         // Throws now, rather than after running tools whose outputs could not be sent.
-        response.#nextRound(withLimits(response.#conversation.limits, shared));
+        response.#nextRound(limits);
         const outputs = await response.executeTools({
           approve,
           ctx: shared.ctx,
@@ -261,7 +269,7 @@ export class Response {
         });
         this.#reached = response.#reached = await response.resume(outputs, {
           ...shared,
-          tools: tools?.(response),
+          tools: typeof tools === "function" ? tools(response) : tools,
         });
       }
     }

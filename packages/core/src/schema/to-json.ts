@@ -28,6 +28,10 @@ function replace(this: Record<string, unknown>, key: string, value: unknown): un
   if (typeof then === "function") throw new TypeError("It holds a promise; await that first.");
   if (typeof next === "function")
     throw new TypeError("It holds an iterator; collect that into an array.");
+  const kind = Object.prototype.toString.call(value).slice(8, -1);
+  if (!/^(Object|Array|String|Number|Boolean)$/.test(kind) && Object.keys(value).length === 0) {
+    throw new TypeError(`It holds a ${kind}, which JSON would leave empty; return its content.`);
+  }
   const prototype = Reflect.getPrototypeOf(original as object);
   const isInstance = prototype !== null && Reflect.getPrototypeOf(prototype) !== null;
   return isInstance && isRecord(value) ? withoutExcluded(prototype, value) : value;

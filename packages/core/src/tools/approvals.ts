@@ -1,4 +1,4 @@
-import { isMeantForModel, messageOf, untilAborted } from "../errors";
+import { isMeantForModel, messageOf, ToolUnauthorizedError, untilAborted } from "../errors";
 import type { CallState, PendingApproval } from "./call-state";
 import { check, type Runnable } from "./checks";
 import type { Approve, Authorize, ExecuteOptions } from "./policy";
@@ -26,16 +26,23 @@ export async function screen(
   { ctx, signal }: ExecuteOptions,
 ): Promise<void> {
   await tool.definition().prepare();
-  const scope = new RunScope(tool.definition(), ctx, () => state.idempotencyKey, signal);
+  if (!mayNeedDecision(state, tool)) return;
+  const scope = (state.scope = new RunScope(
+    tool.definition(),
+    ctx,
+    () => state.idempotencyKey,
+    signal,
+  ));
   try {
     const verdict = await check(tool, state.toolCall, scope, authorize);
     state.pending =
       "checked" in verdict && verdict.needsApproval
         ? pendingApproval(state, verdict.checked.args)
         : undefined;
-  } catch {
-    // The pipeline meets the same failure, and reports it.
+    state.refusal = "refused" in verdict ? verdict.refused : undefined;
+  } catch (cause) {
     state.pending = undefined;
+    state.refusal = new ToolUnauthorizedError(state.toolCall.name, undefined, { cause });
   }
 }
 
@@ -54,8 +61,11 @@ export function askAbout(
       state.decision ??= { approved: false, reason: messageOf(thrown) };
     }
   }
-  if (!state.pending || state.decision || signal?.aborted) return Promise.resolve();
-  const asking = (state.asking ??= ask(state.pending));
+  if (!state.pending || state.decision || state.output || signal?.aborted) return Promise.resolve();
+  const asking = (state.asking ??= new Promise((resolve, reject) => {
+    state.stopAsking = resolve;
+    ask(state.pending!).then(resolve, reject);
+  }));
   return untilAborted(asking, signal, () => undefined).finally(() => {
     if (state.asking === asking) state.asking = undefined;
   });

@@ -1,3 +1,4 @@
+import type { ToolExecutionError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { RunScope } from "./run-scope";
@@ -26,6 +27,12 @@ export interface CallState {
   pending?: PendingApproval | undefined;
   /** A question that `approve` has been asked. */
   asking?: Promise<void> | undefined;
+  /** Ends the wait for that answer, once the call is decided or closed some other way. */
+  stopAsking?: (() => void) | undefined;
+  /** Why the last screening refused it, so that nobody was asked. */
+  refusal?: ToolExecutionError | undefined;
+  /** What the last attempt rejected with. */
+  rejection?: { readonly thrown: unknown } | undefined;
   /** The attempt in progress, from its wait in the queue to the end of its middleware. */
   attempt?: Promise<ToolOutput> | undefined;
   scope?: RunScope | undefined;

@@ -27,30 +27,40 @@ export type ExecuteArguments =
 
 /**
  * Runs one call. One that no response made has no history, so it runs each time.
- * @param own The round of the response whose toolkit is asked, and the policy for any other call.
+ * @param own The round of the response whose toolkit is asked.
  */
 export async function dispatch(
   offered: Offered,
   args: ExecuteArguments,
-  own?: { round: Round; policy: Policy },
+  own?: Round,
 ): Promise<ToolOutput> {
   const [toolCall, options = {}] =
     args[0] instanceof Context
       ? [args[1] as ToolCall, { ctx: args[0] }]
       : (args as [ToolCall, ExecuteOptions?]);
   refuseUnknownOptions("execute()", options, EXECUTE_OPTIONS);
-  const isThisCall = ({ toolCall: { id, name, args: text } }: CallState): boolean =>
-    id === toolCall.id && name === toolCall.name && text === toolCall.args;
+  const home = rounds.get(toolCall) ?? own;
+  const round =
+    home && stateOf(home, toolCall)
+      ? home
+      : new Round(
+          home?.offered ?? offered,
+          home?.policy ?? NO_POLICY,
+          [toolCall],
+          crypto.randomUUID(),
+        );
+  return round.runOne(stateOf(round, toolCall)!, offered, options);
+}
 
-  let round = rounds.get(toolCall) ?? own?.round;
-  if (!round?.states.some(isThisCall))
-    round = new Round(
-      own?.round.offered ?? offered,
-      own?.policy ?? NO_POLICY,
-      [toolCall],
-      crypto.randomUUID(),
-    );
-  return round.runOne(round.states.find(isThisCall)!, offered, options);
+function stateOf({ states }: Round, { id, name, args }: ToolCall): CallState | undefined {
+  return states.find(
+    ({ toolCall }) => toolCall.id === id && toolCall.name === name && toolCall.args === args,
+  );
+}
+
+/** Puts a call that the app copied or made under a round's policy, whichever tool is given it. */
+export function adopt(round: Round, toolCall: ToolCall): void {
+  if (!rounds.has(toolCall)) rounds.set(toolCall, round);
 }
 
 export const EXECUTE_OPTIONS = ["ctx", "approve", "signal"];

@@ -1,7 +1,8 @@
+import { UsageError } from "../errors";
 import type { Signature } from "../schema/signature";
 import { checkToolOptions, Definition, shapeOf, type ToolOptions } from "./definition";
 import { askCompiler, type CallSite } from "./signatures";
-import { makeCallableTool, type Tool } from "./tool";
+import { isTool, makeCallableTool, type Tool } from "./tool";
 
 export type AnyFunction = (...args: never[]) => unknown;
 
@@ -18,6 +19,11 @@ export function functionTool<Fn extends AnyFunction>(
   options: ToolOptions,
   source: Signature | CallSite,
 ): FunctionTool<Fn> {
+  if (isTool(fn as object)) {
+    throw new UsageError(
+      `"${fn.name}" is a tool already, and wrapping it would drop its options. List it as it is.`,
+    );
+  }
   checkToolOptions(`Tool ${fn.name || "(anonymous)"}`, options);
   let definition: Definition | undefined;
   const invoke = (args: unknown[]): unknown => fn(...(args as never[]));

@@ -35,6 +35,7 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
   if (preparing) await preparing;
 
   const scope = new RunScope(definition, ctx, () => state.idempotencyKey, signal);
+  if (!state.execution) state.scope = scope;
   let verdict;
   try {
     verdict = state.execution ? undefined : check(tool, toolCall, scope, attempt.authorize);
@@ -54,8 +55,12 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
     return failed(toolCall, new ToolDeniedError(toolCall.name, decision.reason));
   const isAsDecided =
     toolCall.name === state.toolCall.name && toolCall.args === state.toolCall.args;
-  if (verdict.needsApproval && !(decision && isAsDecided))
-    return attempt.undecided(verdict.checked.args);
+  if (verdict.needsApproval && !(decision && isAsDecided)) {
+    // Nobody was asked because it was refused a moment ago, and that refusal stands.
+    return state.refusal
+      ? failed(toolCall, state.refusal)
+      : attempt.undecided(verdict.checked.args);
+  }
 
   state.scope = scope;
   return (state.execution = execute(tool, toolCall, verdict.checked, scope));

@@ -3,10 +3,10 @@ export class Queue {
   #running = 0;
   readonly #waiting: (() => void)[] = [];
 
-  constructor(private readonly width: number) {}
+  constructor(private readonly width: () => number) {}
 
   async run<Result>(task: () => Promise<Result>): Promise<Result> {
-    if (this.#running < this.width) this.#running++;
+    if (this.#running < this.width()) this.#running++;
     else await new Promise<void>((start) => this.#waiting.push(start));
     try {
       return await task();

@@ -22,12 +22,12 @@ export type Offered = ReadonlyMap<string, Runnable>;
 export class Round {
   readonly states: readonly CallState[];
   readonly #reads: Queue;
-  readonly #writes = new Queue(1);
+  readonly #writes = new Queue(() => 1);
 
   /** @param missingDecision The error for a write with no decision. Without it, such a write is denied. */
   constructor(
     readonly offered: Offered,
-    private readonly policy: Policy,
+    public policy: Policy,
     toolCalls: readonly ToolCall[],
     replyId: string,
     private readonly missingDecision?: () => Error,
@@ -36,7 +36,7 @@ export class Round {
       toolCall,
       idempotencyKey: `${replyId}-${position}`,
     }));
-    this.#reads = new Queue(policy.limits.maxConcurrentTools);
+    this.#reads = new Queue(() => this.policy.limits.maxConcurrentTools);
   }
 
   get pendingApprovals(): PendingApproval[] {
@@ -70,6 +70,7 @@ export class Round {
       );
     }
     state.decision = decision;
+    state.stopAsking?.();
   }
 
   /** Gets every missing decision first: while one is missing, nothing runs. */
@@ -109,6 +110,7 @@ export class Round {
         this.policy,
       );
       state.scope?.cancel(reason);
+      state.stopAsking?.();
       return output;
     });
   }
@@ -136,21 +138,33 @@ export class Round {
       );
     }
     const isWrite = this.#isWrite(state);
+    const isShared = state.attempt !== undefined;
     state.attempt ??= (isWrite ? this.#writes : this.#reads)
       .run(async () => {
-        const blocked = state.output ?? this.#obstacle(state, isWrite, options);
-        return this.#close(
-          state,
-          blocked ?? (await this.#attempt(state, offered, options, mustAsk)),
-          options,
-        );
+        try {
+          const blocked = state.output ?? this.#obstacle(state, isWrite, options);
+          state.rejection = undefined;
+          return this.#close(
+            state,
+            blocked ?? (await this.#attempt(state, offered, options, mustAsk)),
+            options,
+          );
+        } catch (thrown) {
+          state.rejection = { thrown };
+          throw thrown;
+        }
       })
       .finally(() => (state.attempt = undefined));
 
     // The pipeline answers an abort within this turn, unless middleware or another caller holds it up.
     return untilAborted(state.attempt, options.signal, async () => {
       await new Promise((resolve) => setTimeout(resolve));
-      return outputSoFar(state, ABORTED) ?? notStarted(state, ABORTED);
+      const { toolCall } = state;
+      // Another caller's attempt goes on, and may yet start the tool.
+      return (
+        outputSoFar(state, ABORTED) ??
+        failed(toolCall, new ToolCancelledError(toolCall.name, isShared, ABORTED))
+      );
     });
   }
 
@@ -165,6 +179,13 @@ export class Round {
   ): ToolOutput | undefined {
     if (state.execution) return undefined;
     if (signal?.aborted) return notStarted(state, ABORTED);
+    // An earlier write that is still open must not be overtaken.
+    const stuck =
+      isWrite &&
+      this.states
+        .slice(0, this.states.indexOf(state))
+        .find((other) => other.rejection && !other.output && this.#isWrite(other));
+    if (stuck) throw stuck.rejection!.thrown;
     // That write may still be running, and this one may depend on it.
     const isUnsafe =
       isWrite &&

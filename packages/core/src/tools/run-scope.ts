@@ -24,13 +24,18 @@ export class RunScope {
   ) {}
 
   context(): Context {
-    const signal = { get: (): AbortSignal => (this.#controller ??= new AbortController()).signal };
-    // Inheriting keeps the members of a Context subclass.
-    return Object.create(this.callContext ?? EMPTY_CONTEXT, {
-      signal,
-      [OWN_SIGNAL]: signal,
-      idempotencyKey: { get: this.idempotencyKey },
-    }) as Context;
+    // A proxy, so that a Context subclass keeps its members, private ones too.
+    return new Proxy(this.callContext ?? EMPTY_CONTEXT, {
+      get: (target, key): unknown => {
+        if (key === "signal" || key === OWN_SIGNAL)
+          return (this.#controller ??= new AbortController()).signal;
+        if (key === "idempotencyKey") return this.idempotencyKey();
+        const value: unknown = Reflect.get(target, key);
+        return typeof value === "function" && key !== "constructor" && !Object.hasOwn(target, key)
+          ? value.bind(target)
+          : value;
+      },
+    });
   }
 
   /** Waits for `work`, or rejects with an `Interruption`. */

@@ -2,8 +2,7 @@ import { ToolNotFoundError, UsageError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { Runnable } from "./checks";
-import { dispatch, type ExecuteArguments } from "./dispatch";
-import type { Policy } from "./policy";
+import { adopt, dispatch, type ExecuteArguments } from "./dispatch";
 import type { Offered, Round } from "./round";
 import { toolOfMethod, toolsOf } from "./service-tools";
 import { isTool, runnableOf, type Tool } from "./tool";
@@ -17,19 +16,19 @@ export type Tools = readonly object[] | Toolkit;
 export let offeredBy: (toolkit: Toolkit) => Offered;
 
 /** A response's own toolkit, through which any call gets that response's context and policy. */
-export let toolkitForRound: (toolkit: Toolkit, round: Round, policy: Policy) => Toolkit;
+export let toolkitForRound: (toolkit: Toolkit, round: Round) => Toolkit;
 
 /** The set of tools that one request offers. */
 export class Toolkit {
   readonly tools: readonly Tool[];
   readonly #offered = new Map<string, Runnable>();
-  #own: { round: Round; policy: Policy } | undefined;
+  #round: Round | undefined;
 
   static {
     offeredBy = (toolkit): Offered => toolkit.#offered;
-    toolkitForRound = (toolkit, round, policy): Toolkit => {
+    toolkitForRound = (toolkit, round): Toolkit => {
       const copy = new Toolkit(toolkit);
-      copy.#own = { round, policy };
+      copy.#round = round;
       return copy;
     };
   }
@@ -52,12 +51,13 @@ export class Toolkit {
   get(toolCall: ToolCall): Tool {
     const tool = this.tools.find((candidate) => candidate.canExecute(toolCall));
     if (!tool) throw new ToolNotFoundError(toolCall.name, [...this.#offered.keys()]);
+    if (this.#round) adopt(this.#round, toolCall);
     return tool;
   }
 
   /** Checks the call and runs it. A failure is an output with `error` set, not a rejection. */
   execute(...args: ExecuteArguments): Promise<ToolOutput> {
-    return dispatch(this.#offered, args, this.#own);
+    return dispatch(this.#offered, args, this.#round);
   }
 }
 
