@@ -17,20 +17,22 @@ export interface Conversation {
 /** Gives the answer, or a tool with the arguments of each call to make to it. */
 export type Script = (conversation: Conversation) => string | [tool: string, calls: object[]];
 
-interface ChatMessage {
-  readonly role: string;
-  readonly content: string;
-  readonly tool_call_id?: string;
+interface InputItem {
+  readonly role?: string;
+  readonly content?: readonly { text: string }[];
+  readonly call_id?: string;
+  readonly output?: string;
 }
 
-/** A stand-in for a model, speaking Chat Completions on loopback. */
+/** A stand-in for a model, speaking OpenAI's Responses protocol on loopback. */
 export async function startScriptedModel(script: Script): Promise<ScriptedModel> {
   const server = createServer((request, reply) => {
     void json(request).then((body) => {
       reply.setHeader("content-type", "application/json");
       reply.end(
         JSON.stringify({
-          choices: [nextChoice(script, (body as { messages: ChatMessage[] }).messages)],
+          status: "completed",
+          output: nextOutput(script, (body as { input: InputItem[] }).input),
         }),
       );
     });
@@ -40,24 +42,21 @@ export async function startScriptedModel(script: Script): Promise<ScriptedModel>
   return { baseUrl: `http://127.0.0.1:${port}/v1`, close: () => server.close() };
 }
 
-function nextChoice(script: Script, messages: readonly ChatMessage[]): object {
+function nextOutput(script: Script, input: readonly InputItem[]): object[] {
   const turn = script({
-    question: messages.find(({ role }) => role === "user")?.content ?? "",
+    question: input.find(({ role }) => role === "user")?.content?.[0]?.text ?? "",
     resultsOf: (tool) =>
-      messages
-        .filter((message) => message.tool_call_id?.startsWith(`${tool}_`))
-        .map(({ content }) => content),
+      input.flatMap(({ call_id: id, output }) =>
+        id?.startsWith(`${tool}_`) ? (output ?? []) : [],
+      ),
   });
   if (typeof turn === "string")
-    return { message: { role: "assistant", content: turn }, finish_reason: "stop" };
+    return [{ type: "message", role: "assistant", content: [{ type: "output_text", text: turn }] }];
   const [name, argumentSets] = turn;
-  const calls = argumentSets.map((args, index) => ({
-    id: `${name}_${index}`,
-    type: "function",
-    function: { name, arguments: JSON.stringify(args) },
+  return argumentSets.map((args, index) => ({
+    type: "function_call",
+    call_id: `${name}_${index}`,
+    name,
+    arguments: JSON.stringify(args),
   }));
-  return {
-    message: { role: "assistant", content: null, tool_calls: calls },
-    finish_reason: "tool_calls",
-  };
 }

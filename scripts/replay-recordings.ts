@@ -5,6 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join, resolve } from "node:path";
+import fc from "fast-check";
 import { llm } from "toolscope";
 import { runMain } from "./run";
 
@@ -14,6 +15,7 @@ interface Exchange {
   readonly refusalText?: string;
   readonly expect:
     | { errorStatus: number }
+    | { streamError: string }
     | {
         text: string;
         toolCalls: { id: string | null; name: string; args: unknown }[];
@@ -23,17 +25,28 @@ interface Exchange {
 
 interface Recording {
   readonly protocol?: string;
+  readonly tags?: readonly string[];
   readonly exchanges?: readonly Exchange[];
 }
 
-async function check({ expect, refusalText = "" }: Exchange): Promise<void> {
-  const pending = new llm.Model("recorded/model").call("Replay.");
-  if ("errorStatus" in expect) {
-    return rejects(
-      pending,
-      (error) => error instanceof llm.APIError && error.statusCode === expect.errorStatus,
-    );
-  }
+const PROVIDERS: Partial<Record<string, llm.ProviderId>> = {
+  "openai-chat": "openai:completions",
+  "openai-responses": "openai:responses",
+  anthropic: "anthropic",
+  google: "google",
+};
+const SPLITS_PER_STREAM = 10;
+
+async function check({ stream, expect, refusalText = "" }: Exchange): Promise<void> {
+  const model = new llm.Model("recorded/model", {
+    thinking: { level: "default", includeThoughts: true },
+  });
+  const pending = stream
+    ? model.stream("Replay.").then(async (opened) => (await opened.finish(), opened))
+    : model.call("Replay.");
+  if ("errorStatus" in expect) return rejects(pending, { statusCode: expect.errorStatus });
+  if ("streamError" in expect) return rejects(pending, { code: expect.streamError });
+
   const response = await pending;
   const toolCalls = response.toolCalls.map(({ id, name, args }, index) => ({
     // Where the provider gave no id, Toolscope makes one.
@@ -47,9 +60,29 @@ async function check({ expect, refusalText = "" }: Exchange): Promise<void> {
     { text: response.text(""), toolCalls, stop },
     { ...expect, text: expect.text + refusalText },
   );
+  deepStrictEqual((await llm.restore(response.save())).messages.at(-1)?.content, response.content);
 }
 
-async function main(folder: string | undefined): Promise<void> {
+/** Cuts each reply at seeded offsets. The network would join the pieces again. */
+function splitting(seed: number): llm.ProviderOptions["fetch"] {
+  return async (url, init) => {
+    const reply = await fetch(url, init);
+    const bytes = new Uint8Array(await reply.arrayBuffer());
+    const sizes = fc.sample(fc.integer({ min: 1, max: seed === 0 ? 1 : 4 * seed ** 2 }), {
+      seed,
+      numRuns: 97,
+    });
+    let [offset, count] = [0, 0];
+    const pull = (controller: ReadableStreamDefaultController<Uint8Array>): void =>
+      offset >= bytes.length
+        ? controller.close()
+        : controller.enqueue(bytes.subarray(offset, (offset += sizes[count++ % sizes.length]!)));
+    return new Response(new ReadableStream({ pull }), reply);
+  };
+}
+
+runMain(async () => {
+  const folder = process.argv[2];
   ok(folder, "Name the folder of recordings: npm run test:recorded -- <folder>");
   const root = resolve(process.env.INIT_CWD ?? ".", folder);
   const files = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((file) =>
@@ -62,22 +95,36 @@ async function main(folder: string | undefined): Promise<void> {
     reply.writeHead(current.status, { "content-type": current.contentType }).end(current.body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
-  llm.registerProvider("openai:completions", { scope: "recorded/", baseUrl });
+  const settings = {
+    scope: "recorded/",
+    baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    maxRetries: 0,
+  };
 
   const counts = { passed: 0, failed: 0, skipped: 0 };
   for (const file of files.sort()) {
-    const { protocol, exchanges = [] } = JSON.parse(
-      readFileSync(join(root, file), "utf8"),
-    ) as Recording;
+    const {
+      protocol = "",
+      tags = [],
+      exchanges = [],
+    } = JSON.parse(readFileSync(join(root, file), "utf8")) as Recording;
+    const provider = PROVIDERS[protocol];
     for (const [index, exchange] of exchanges.entries()) {
-      if (protocol !== "openai-chat" || exchange.stream) {
+      // An opt-in feature of Vertex AI, which the Gemini API never sends.
+      if (tags.includes("vertex-partial-args")) {
         counts.skipped++;
         continue;
       }
       current = exchange.response;
+      const splits = Array.from({ length: exchange.stream ? SPLITS_PER_STREAM : 0 }, (_, seed) =>
+        splitting(seed),
+      );
       try {
-        await check(exchange);
+        ok(provider, `The protocol "${protocol}" is unknown.`);
+        for (const fetch of [undefined, ...splits]) {
+          llm.registerProvider(provider, { ...settings, fetch });
+          await check(exchange);
+        }
         counts.passed++;
       } catch (error) {
         counts.failed++;
@@ -86,10 +133,7 @@ async function main(folder: string | undefined): Promise<void> {
     }
   }
   server.close();
-  console.log("Streams and protocols other than Chat Completions are skipped.");
   console.log(`${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`);
-  ok(counts.passed + counts.failed > 0, `${root} holds no openai-chat recordings.`);
+  ok(counts.passed + counts.failed > 0, `${root} holds no recordings.`);
   if (counts.failed > 0) process.exitCode = 1;
-}
-
-runMain(() => main(process.argv[2]));
+});

@@ -1,10 +1,19 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { calls, KEY, type Received, says, useChatServer } from "./support/chat-server";
+import { KEY } from "./support/chat-server";
 import { Project, ROOT, tsconfig } from "./support/project";
+import { type Exchange, useVendors } from "./support/vendors";
 
-const server = useChatServer();
+const server = useVendors();
+const environment = () => ({
+  ...Object.fromEntries(
+    ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "RELAY_KEY"].map((name) => [name, KEY]),
+  ),
+  ...Object.fromEntries(
+    ["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "RELAY_URL"].map((name) => [name, server.origin]),
+  ),
+});
 const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((page) => `docs/${page}`)];
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 
@@ -23,14 +32,13 @@ const project = new Project(
 );
 
 /** Calls the first tool that is offered, and then answers. */
-function model({ body }: Received) {
-  const first = body.tools?.[0].function;
-  if (!first || body.messages.at(-1).role === "tool") return says("An answer.");
-  const samples = Object.entries<any>(first.parameters.properties).map(([name, { type }]) => [
+function model({ tools: [first], results }: Exchange) {
+  if (!first || results.length > 0) return { text: "An answer." };
+  const samples = Object.entries<any>(first.schema.properties).map(([name, { type }]) => [
     name,
     type === "number" ? 4 : "text",
   ]);
-  return calls([first.name, Object.fromEntries(samples)]);
+  return { calls: [[first.name, Object.fromEntries(samples)]] };
 }
 
 test("the docs' code compiles", async () => {
@@ -39,13 +47,7 @@ test("the docs' code compiles", async () => {
 
 test.each(blocks)("%s runs, and prints what it says", async (file, code) => {
   server.script(model);
-  const env = {
-    OPENAI_BASE_URL: server.baseUrl,
-    OPENAI_API_KEY: KEY,
-    RELAY_URL: server.baseUrl,
-    RELAY_KEY: KEY,
-  };
-  const printed = await project.output("tsx", [file], env);
+  const printed = await project.output("tsx", [file], environment());
   const promised = [...code.matchAll(/\/\/ Prints: (.*)/g)].map(([, line]) => line);
   expect(printed.split("\n")).toEqual(
     expect.arrayContaining(promised.length > 0 ? promised : ["An answer."]),
@@ -63,12 +65,7 @@ test("the docs' bundler set-up makes a bundle that runs", async () => {
   await bundled.output("node", ["build.mjs"]);
   bundled.remove("src", "node_modules");
   server.script(model);
-  expect(
-    await bundled.output("node", ["bundle/main.mjs"], {
-      OPENAI_BASE_URL: server.baseUrl,
-      OPENAI_API_KEY: KEY,
-    }),
-  ).toBe("An answer.\n");
+  expect(await bundled.output("node", ["bundle/main.mjs"], environment())).toBe("An answer.\n");
 });
 
 test.each(pages)("the links in %s lead somewhere", (page) => {

@@ -26,7 +26,10 @@ describe("the math assistant", () => {
   test("uses the provider that --model names", async () => {
     server.script(calls(["sqrt", { number: 81 }]), says("Nine."));
     const env = { OPENAI_BASE_URL: server.baseUrl, OPENAI_API_KEY: KEY };
-    const { stdout } = await start(["--model", "openai/gpt-5-mini", "Root of 81?"], env);
+    const { stdout } = await start(
+      ["--model", "openai/gpt-5-mini:completions", "Root of 81?"],
+      env,
+    );
     expect(stdout).toMatch(/^Question: Root of 81\?.*result sqrt: 9.*Nine\.\n$/s);
     expect(server.last.model).toBe("gpt-5-mini");
   });

@@ -29,7 +29,7 @@ async function main(): Promise<void> {
 
   console.log(`This is a scripted model on loopback, not a real one. For a real one: ${USAGE}\n`);
   const scripted = await startScriptedModel(mathScript);
-  llm.registerProvider("openai:completions", { scope: "scripted/", baseUrl: scripted.baseUrl });
+  llm.registerProvider("openai:responses", { scope: "scripted/", baseUrl: scripted.baseUrl });
   await answer("scripted/math", question).finally(() => scripted.close());
 }
 

@@ -77,7 +77,7 @@ async function main(): Promise<void> {
     openDatabase(join(values.data, "database")),
     startScriptedModel(deskScript),
   ]);
-  llm.registerProvider("openai:completions", { scope: "scripted/", baseUrl: scripted.baseUrl });
+  llm.registerProvider("openai:responses", { scope: "scripted/", baseUrl: scripted.baseUrl });
   llm.use({ onToolError: (error) => console.error(`[${error.name}] ${error.message}`) });
   try {
     const desk = new SupportDesk(db, values["allow-host"]);

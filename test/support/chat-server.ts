@@ -98,12 +98,13 @@ export function useChatServer() {
       scope: "mock/",
       baseUrl: server.baseUrl,
       apiKey: KEY,
+      maxRetries: 0,
     });
   });
   return server;
 }
 
-function checkRequest({ messages, tools }: any) {
+export function checkRequest({ messages, tools }: any) {
   if (tools?.length === 0) throw new Error("tools is empty");
   for (const { function: tool } of tools ?? []) if (tool.strict) checkStrict(tool.parameters);
 
@@ -126,7 +127,7 @@ function checkRequest({ messages, tools }: any) {
 }
 
 /** OpenAI's SDK throws on what strict mode cannot take, but repairs open objects without a word. */
-function checkStrict(schema: object) {
+export function checkStrict(schema: object) {
   toStrictJsonSchema(schema);
   JSON.stringify(schema, (_key, node) => {
     if ([node?.type].flat().includes("object") && !node.anyOf) {

@@ -50,6 +50,22 @@ test("check passes with warnings for missing descriptions", async () => {
   });
 });
 
+test("check says which tools cannot be strict where, and why", async () => {
+  const source = `import { tool } from "toolscope"; interface Tree { kids: Tree[] }
+export class A { @tool tag(labels: Record<string, string>) {}
+  @tool({ strict: true }) walk(tree: Tree) {} }`;
+  const { stdout, stderr } = await new Project({
+    "src/a.ts": source,
+    "tsconfig.json": tsconfig(),
+  }).run("toolscope", ["check"]);
+  expect(stdout).toMatch(
+    /^src\/a\.ts:2:\d+ - note: Tool "tag" cannot be strict at openai: labels is an object with free keys\.\n.*at anthropic.*\nChecked/,
+  );
+  expect(stderr).toContain(
+    'warning: Tool "walk" cannot be strict at anthropic: tree is recursive.',
+  );
+});
+
 test("--help names the commands and their options", async () => {
   const project = new Project({});
   expect(await project.output("toolscope", ["--help"])).toMatch(/build.*tools.*check/s);

@@ -3,13 +3,15 @@ export type { PromptOptions } from "./calls/invoke";
 export type { PendingResponse } from "./calls/lazy-response";
 export { call, type CallOptions } from "./decorators/call";
 export { prompt } from "./decorators/prompt";
+export type { CallFunction } from "./decorators/prompt-method";
+export { retry } from "./decorators/retry";
 export { tool, type ToolDecorator, type ToolDecoratorFor } from "./decorators/tool";
 export { AbortError } from "./errors/abort";
 export { LLMError, RestoreError, SchemaError, UsageError } from "./errors/base";
 export * from "./errors/provider";
 export * from "./errors/tool";
 export * as messages from "./messages";
-export { FinishReason, type Usage } from "./messages/chunks";
+export { type Chunk, type ContentChunk, FinishReason, type Usage } from "./messages/chunks";
 export type * from "./messages/content";
 export type { Audio, Document, Image } from "./messages/media";
 export type * from "./messages/message";
@@ -20,14 +22,40 @@ export {
   type RequestMiddleware,
   use,
 } from "./models/middleware";
-export { Model, type ModelLike, type RequestOptions } from "./models/model";
-export type { Params, ProviderOptions } from "./providers/provider";
-export { type ProviderId, registerProvider, resetProviderRegistry } from "./providers/registry";
+export { Model, type ModelLike, type RequestOptions, retryModel } from "./models/model";
+export type { RetryConfig, RetryOptions } from "./models/retry";
+export type { ProviderId } from "./providers/presets";
+export type {
+  Emit,
+  Params,
+  Provider,
+  ProviderOptions,
+  ProviderRequest,
+  Thinking,
+  ThinkingLevel,
+  ToolSpec,
+} from "./providers/provider";
+export { strictObstacles } from "./providers/shared/strict-schema";
+export { registerProvider, resetProviderRegistry } from "./providers/registry";
 export type { Reply } from "./responses/accumulator";
 export { restore, type RestoreOptions } from "./models/restore";
-export type { TotalUsage } from "./responses/conversation";
-export { ApprovalRequiredError, TokenBudgetError, ToolLoopLimitError } from "./responses/errors";
-export { Response, type ResumeOptions, type RunToolsOptions } from "./responses/response";
+export type { ResumeOptions, RetryFailure, TotalUsage } from "./responses/conversation";
+export {
+  ApprovalRequiredError,
+  RetriesExhausted,
+  StreamRestarted,
+  TokenBudgetError,
+  ToolLoopLimitError,
+} from "./responses/errors";
+export { Response } from "./responses/response";
+export type {
+  PartStream,
+  TextStream,
+  ThoughtStream,
+  ToolCallStream,
+} from "./responses/streaming/part-streams";
+export { StreamResponse } from "./responses/streaming/stream-response";
+export type { RunToolsOptions } from "./responses/tool-loop";
 export type { SavedResponse } from "./responses/saved-form";
 export type { JsonSchema } from "./schema/json-schema";
 export { Context } from "./tools/context";
@@ -44,6 +72,7 @@ export type {
   ToolRun,
   WriteKind,
 } from "./tools/policy";
+export { WebSearchTool } from "./tools/provider-tool";
 export { toolsOf } from "./tools/service-tools";
 export type { Tool } from "./tools/tool";
 export { Toolkit, type Tools } from "./tools/toolkit";

@@ -25,6 +25,7 @@ const register = (options: llm.ProviderOptions) =>
   llm.registerProvider("openai:completions", {
     scope: "mock/",
     baseUrl: server.baseUrl,
+    maxRetries: 0,
     ...options,
   });
 const echo = llm.tool({
@@ -85,11 +86,11 @@ describe("the registry", () => {
 
   test("serves openai/ from the environment as it is at each request", async () => {
     process.env.OPENAI_BASE_URL = server.baseUrl;
-    const error = await failure("openai/gpt-5-mini");
+    const error = await failure("openai/gpt-5-mini:completions");
     expect(error).toBeInstanceOf(llm.MissingAPIKeyError);
     expect(error.message).toMatch(/Set OPENAI_API_KEY/);
     process.env.OPENAI_API_KEY = KEY;
-    await ask("openai/gpt-5-mini");
+    await ask("openai/gpt-5-mini:completions");
     expect(server.requests).toMatchObject([{ headers: { authorization: `Bearer ${KEY}` } }]);
   });
 
@@ -273,7 +274,7 @@ describe.each([
     [
       status(200, '{"choices": [{"mess'),
       llm.ResponseValidationError,
-      /not answer with a chat completion/,
+      /not answer in the provider's protocol/,
     ],
     [{ choices: [] }, llm.ResponseValidationError, /baseUrl/],
     [completion({ tool_calls: [null] }), llm.ResponseValidationError, /baseUrl/],

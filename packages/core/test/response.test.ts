@@ -53,6 +53,7 @@ test("a response shows its content, history and usage", async () => {
   ]);
   expect(response.finishReason).toBeNull();
   expect(response.usage).toEqual({
+    providerToolUsage: null,
     inputTokens: 10,
     outputTokens: 7,
     cacheReadTokens: 4,

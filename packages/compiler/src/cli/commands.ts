@@ -35,7 +35,8 @@ export function tools({ project, json }: CommandOptions): void {
 
 export function check({ project }: CommandOptions): void {
   const analysis = analyzeWorkspace(project);
-  const { tools: listed, errors, warnings } = report(analysis);
+  const { tools: listed, errors, warnings, notes } = report(analysis);
+  for (const note of notes) console.log(formatProblem(note, "note"));
   for (const warning of warnings) console.error(formatProblem(warning, "warning"));
   failOn([...problemsOf(analysis), ...errors]);
   console.log(

@@ -21,7 +21,10 @@ define("tools", "print each tool as the model will see it").option(
   "--json",
   "print JSON, for scripts",
 );
-define("check", "fail on broken tools, and warn of missing descriptions");
+define(
+  "check",
+  "fail on broken tools, warn of missing descriptions, and note what cannot be strict",
+);
 
 try {
   program.parse();

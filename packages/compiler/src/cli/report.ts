@@ -17,11 +17,13 @@ export interface Report {
   readonly tools: ListedTool[];
   readonly errors: Problem[];
   readonly warnings: Problem[];
+  /** Where a tool that leaves `strict` unset is sent without it. */
+  readonly notes: Problem[];
 }
 
 /** Lists the tools that have a schema, with what the runtime would refuse and what is undescribed. */
 export function report({ files }: Analysis): Report {
-  const result: Report = { tools: [], errors: [], warnings: [] };
+  const result: Report = { tools: [], errors: [], warnings: [], notes: [] };
   for (const site of [...files.values()].flat()) {
     const taken = new Set<string>();
     for (const { member, position, options, outcome } of site.tools) {
@@ -46,6 +48,15 @@ export function report({ files }: Analysis): Report {
           ...position,
           message: `Tool "${name}", parameter "${key}" has no description. Add a @param tag.`,
         });
+      }
+      for (const [provider, obstacle] of Object.entries(
+        strict === false ? {} : llm.strictObstacles(parameters),
+      )) {
+        if (obstacle)
+          result[strict ? "warnings" : "notes"].push({
+            ...position,
+            message: `Tool "${name}" cannot be strict at ${provider}: ${obstacle}.`,
+          });
       }
       result.tools.push({
         name,

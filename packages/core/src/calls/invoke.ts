@@ -1,12 +1,19 @@
 import { UsageError } from "../errors";
 import type { Content } from "../messages/message";
-import { type ModelLike, REQUEST_OPTIONS, type RequestOptions, toModel } from "../models/model";
+import {
+  type ModelLike,
+  REQUEST_OPTIONS,
+  type RequestOptions,
+  toModel,
+  withRetry,
+} from "../models/model";
 import { Response } from "../responses/response";
+import { StreamResponse } from "../responses/streaming/stream-response";
 import { Context, EMPTY_CONTEXT } from "../tools/context";
 import type { Authorize, ToolRequest } from "../tools/policy";
 import { collectTools, type Tools } from "../tools/toolkit";
 import { Ask, settleBody } from "./ask";
-import { LazyResponse, type PendingResponse } from "./lazy-response";
+import { LazyResponse, type Manner, type PendingResponse } from "./lazy-response";
 import { lend } from "./lending";
 
 export interface PromptOptions<Self = undefined, Ctx = Context> extends Omit<
@@ -33,12 +40,19 @@ export interface Invocation {
   readonly wrappedMethod?: string | undefined;
 }
 
-/** Runs a prompt's body now, and sends what it gave when the result is awaited. */
+/** Runs a prompt's body now, and sends what it gave when the result is awaited or streamed. */
 export function invoke(invocation: Invocation): PendingResponse {
+  const { body, wrappedMethod: methodName } = invocation;
   let settled: Promise<{ value: unknown }>;
+  let settleManner: (manner: Manner) => void;
+  const manner = new Promise<Manner>((resolve) => (settleManner = resolve));
   try {
-    const { body, wrappedMethod: methodName } = invocation;
-    const sendOwn = (ask: Ask): PendingResponse => new LazyResponse(() => send(invocation, ask));
+    // An ask that a decorator awaits is still sent in the way that the method's caller chooses.
+    const sendOwn = (ask: Ask): PendingResponse =>
+      new LazyResponse(async (own) => {
+        const { stream, retryConfig = own.retryConfig } = await manner;
+        return send(invocation, ask, { stream, retryConfig });
+      });
     settled = settleBody(
       methodName === undefined ? body() : lend({ methodName, send: sendOwn }, body),
     );
@@ -47,14 +61,19 @@ export function invoke(invocation: Invocation): PendingResponse {
   }
   // A failure is delivered to whoever awaits the response, however much later.
   settled.catch(() => undefined);
-  return new LazyResponse(async () => send(invocation, (await settled).value));
+  return new LazyResponse(async (chosen) => {
+    settleManner(chosen);
+    return send(invocation, (await settled).value, chosen);
+  });
 }
 
 async function send(
   { model, options, self, args, wrappedMethod }: Invocation,
   given: unknown,
-): Promise<Response> {
-  if (given instanceof Response || (given instanceof LazyResponse && !(given instanceof Ask))) {
+  manner: Manner,
+): Promise<Response | StreamResponse> {
+  const isLent = given instanceof LazyResponse && !(given instanceof Ask);
+  if (isLent || given instanceof Response || given instanceof StreamResponse) {
     if (wrappedMethod !== undefined) return given;
     throw new UsageError(
       "A @call or @prompt returned another call's response, so its own model and tools would be " +
@@ -67,15 +86,22 @@ async function send(
     typeof options.tools === "function"
       ? options.tools(self as never, (ctx ?? EMPTY_CONTEXT) as never)
       : options.tools;
-  return toModel(model).call(typeof content === "function" ? await content() : content, {
-    ...options,
-    // An option that the body leaves undefined does not lift the decorator's limit.
-    ...Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined)),
-    ctx,
-    tools: [...collectTools(listed ?? [], self), ...collectTools(asked.tools ?? [], self)],
-    authorize: both(options.authorize as Authorize | undefined, asked.authorize),
-    middleware: [...(options.middleware ?? []), ...(asked.middleware ?? [])],
-  });
+  const chosen = withRetry(
+    toModel(model),
+    manner.retryConfig ?? (given as Partial<Ask> | undefined)?.retryConfig,
+  );
+  return chosen[manner.stream ? "stream" : "call"](
+    typeof content === "function" ? await content() : content,
+    {
+      ...options,
+      // An option that the body leaves undefined does not lift the decorator's limit.
+      ...Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined)),
+      ctx,
+      tools: [...collectTools(listed ?? [], self), ...collectTools(asked.tools ?? [], self)],
+      authorize: both(options.authorize as Authorize | undefined, asked.authorize),
+      middleware: [...(options.middleware ?? []), ...(asked.middleware ?? [])],
+    },
+  );
 }
 
 function both(first: Authorize | undefined, second: Authorize | undefined): Authorize | undefined {

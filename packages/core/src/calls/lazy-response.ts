@@ -1,15 +1,43 @@
+import { UsageError } from "../errors";
+import type { RetryConfig } from "../models/retry";
 import type { Response } from "../responses/response";
+import type { StreamResponse } from "../responses/streaming/stream-response";
 
-/** A promise of a `Response` whose request is sent when it is first awaited. */
-export type PendingResponse = Promise<Response>;
+/** A request that is sent when it is first awaited, for a `Response`, or when `stream()` is called. */
+export interface PendingResponse extends Promise<Response> {
+  stream(): Promise<StreamResponse>;
+}
+
+/** How a request is to be sent. It is not settled until it is. */
+export interface Manner {
+  readonly stream: boolean;
+  readonly retryConfig: RetryConfig | undefined;
+}
 
 export class LazyResponse implements PendingResponse {
   readonly [Symbol.toStringTag] = "PendingResponse";
-  readonly #send: () => Promise<Response>;
-  #sent: Promise<Response> | undefined;
+  /** Set by `@retry`. */
+  retryConfig: RetryConfig | undefined;
+  readonly #send: (manner: Manner) => Promise<Response | StreamResponse>;
+  #sent:
+    { readonly stream: boolean; readonly result: Promise<Response | StreamResponse> } | undefined;
 
-  constructor(send: () => Promise<Response>) {
+  constructor(send: (manner: Manner) => Promise<Response | StreamResponse>) {
     this.#send = send;
+  }
+
+  stream(): Promise<StreamResponse> {
+    return this.sendAs(true) as Promise<StreamResponse>;
+  }
+
+  sendAs(stream: boolean): Promise<Response | StreamResponse> {
+    this.#sent ??= { stream, result: this.#send({ stream, retryConfig: this.retryConfig }) };
+    if (this.#sent.stream === stream) return this.#sent.result;
+    return Promise.reject(
+      new UsageError(
+        "This request was both awaited and streamed. Write `await method(…).stream()`, or call the method again.",
+      ),
+    );
   }
 
   // oxlint-disable-next-line unicorn/no-thenable -- Being awaited is what starts the request.
@@ -17,7 +45,7 @@ export class LazyResponse implements PendingResponse {
     onFulfilled?: ((response: Response) => Fulfilled | PromiseLike<Fulfilled>) | null,
     onRejected?: ((reason: unknown) => Rejected | PromiseLike<Rejected>) | null,
   ): Promise<Fulfilled | Rejected> {
-    return (this.#sent ??= this.#send()).then(onFulfilled, onRejected);
+    return (this.sendAs(false) as Promise<Response>).then(onFulfilled, onRejected);
   }
 
   catch<Rejected = never>(

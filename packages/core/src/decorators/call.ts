@@ -1,17 +1,22 @@
 import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
-import type { PendingResponse } from "../calls/lazy-response";
 import { refuseUnknownOptions, UsageError } from "../errors";
 import { type ModelLike, toModel } from "../models/model";
 import { PARAM_NAMES, type Params } from "../providers/provider";
+import type { Response } from "../responses/response";
 import type { Context, ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
-import { type PromptFunction, wrapPromptMethod } from "./prompt-method";
+import {
+  type CallFunction,
+  type PromptFunction,
+  withStream,
+  wrapPromptMethod,
+} from "./prompt-method";
 
 export interface CallOptions<Self = undefined, Ctx = Context>
   extends PromptOptions<Self, Ctx>, Params {}
 
-type CallMethod = (...args: never[]) => PendingResponse;
+type CallMethod = (...args: never[]) => Promise<Response>;
 
 // The decorator form comes first. After a wrong option, TypeScript goes on with the first overload,
 // and 5.9 crashes if that one's result is not a decorator.
@@ -25,13 +30,13 @@ export function call<Self, Method extends CallMethod, Ctx = ContextOf<Parameters
 export function call<Args extends unknown[]>(
   model: ModelLike,
   fn: PromptFunction<Args>,
-): (...args: Args) => PendingResponse;
+): CallFunction<Args>;
 /** Turns a function that returns a prompt into one that calls the model. */
 export function call<Args extends unknown[], Ctx = ContextOf<Args>>(
   model: ModelLike,
   options: CallOptions<undefined, Ctx>,
   fn: PromptFunction<Args>,
-): (...args: Args) => PendingResponse;
+): CallFunction<Args>;
 export function call(
   modelLike: ModelLike,
   second: CallOptions<never, never> | AnyFunction = {},
@@ -47,8 +52,9 @@ export function call(
   const model = toModel(modelLike, pick(PARAM_NAMES));
 
   if (fn)
-    return (...args: never[]) =>
-      invoke({ model, options, self: undefined, args, body: () => fn(...args) });
+    return withStream((...args: never[]) =>
+      invoke({ model, options, self: undefined, args, body: () => fn(...args) }),
+    );
   return (...target: unknown[]) =>
     wrapPromptMethod("@call", target, (args) => ({ model, options, args }));
 }

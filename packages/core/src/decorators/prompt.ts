@@ -1,14 +1,19 @@
 import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
-import type { PendingResponse } from "../calls/lazy-response";
 import { refuseUnknownOptions } from "../errors";
 import type { ModelLike } from "../models/model";
+import type { Response } from "../responses/response";
 import type { ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
-import { type PromptFunction, wrapPromptMethod } from "./prompt-method";
+import {
+  type CallFunction,
+  type PromptFunction,
+  withStream,
+  wrapPromptMethod,
+} from "./prompt-method";
 
 // A decorator cannot add a parameter to a method's type, so the method declares the model itself.
-type PromptMethod = (model: ModelLike, ...args: never[]) => PendingResponse;
+type PromptMethod = (model: ModelLike, ...args: never[]) => Promise<Response>;
 
 // The decorator form comes first, for the reason given at `call`.
 
@@ -32,12 +37,12 @@ export function prompt<Args extends unknown[]>(
   fn: PromptFunction<Args>,
   // Keeps a bare standard decorator from matching this form.
   none?: undefined,
-): (model: ModelLike, ...args: Args) => PendingResponse;
+): CallFunction<[model: ModelLike, ...args: Args]>;
 /** Turns a function that returns a prompt into one that takes a model first and calls it. */
 export function prompt<Args extends unknown[], Ctx = ContextOf<Args>>(
   options: PromptOptions<undefined, Ctx>,
   fn: PromptFunction<Args>,
-): (model: ModelLike, ...args: Args) => PendingResponse;
+): CallFunction<[model: ModelLike, ...args: Args]>;
 export function prompt(...given: unknown[]): unknown {
   if (isDecoratorCall(given)) return decorate(given, {});
   const [options = {}, fn] = (typeof given[0] === "function" ? [{}, ...given] : given) as [
@@ -46,8 +51,9 @@ export function prompt(...given: unknown[]): unknown {
   ];
   refuseUnknownOptions("prompt()", options, PROMPT_OPTIONS);
   if (!fn) return (...target: unknown[]) => decorate(target, options);
-  return (model: ModelLike, ...args: never[]) =>
-    invoke({ model, options, self: undefined, args, body: () => fn(...args) });
+  return withStream((model: ModelLike, ...args: never[]) =>
+    invoke({ model, options, self: undefined, args, body: () => fn(...args) }),
+  );
 }
 
 function decorate(target: unknown[], options: PromptOptions<never, never>): unknown {

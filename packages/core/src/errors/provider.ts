@@ -14,6 +14,11 @@ export class ProviderError extends LLMError {
     super(message, options);
     this.provider = options.provider;
   }
+
+  /** Mirascope's name for `cause`. */
+  get originalException(): unknown {
+    return this.cause;
+  }
 }
 
 export interface APIErrorOptions extends ProviderErrorOptions {
@@ -21,6 +26,7 @@ export interface APIErrorOptions extends ProviderErrorOptions {
   code?: string | undefined;
   requestId?: string | undefined;
   retryAfterMs?: number | undefined;
+  shouldRetry?: boolean | undefined;
 }
 
 /** The provider answered with an error. */
@@ -33,6 +39,8 @@ export class APIError extends ProviderError {
   readonly requestId: string | null;
   /** How long the provider asks to be left alone, if it says. */
   readonly retryAfterMs: number | null;
+  /** Whether the provider says that another try could succeed, if it says. */
+  readonly shouldRetry: boolean | null;
 
   constructor(message: string, options: APIErrorOptions) {
     super(message, options);
@@ -40,6 +48,9 @@ export class APIError extends ProviderError {
     this.code = options.code ?? null;
     this.requestId = options.requestId ?? null;
     this.retryAfterMs = options.retryAfterMs ?? null;
+    // A billing failure comes as a 429, but waiting does not cure it.
+    this.shouldRetry =
+      options.shouldRetry ?? (options.code === "insufficient_quota" ? false : null);
   }
 }
 
@@ -113,7 +124,7 @@ export class NoRegisteredProviderError extends LLMError {
     const scope = JSON.stringify(modelId.slice(0, modelId.indexOf("/") + 1));
     super(
       `No provider is registered for model "${modelId}". Use an id that starts with ` +
-        `${scopes.join(" or ")}, or register a compatible server: ` +
+        `${scopes.join(", ")}, or register a compatible server: ` +
         `llm.registerProvider("openai:completions", { scope: ${scope}, baseUrl, apiKey }).`,
     );
   }

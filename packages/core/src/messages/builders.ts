@@ -64,7 +64,8 @@ function mediaPart(type: unknown, source: Record<string, unknown>): Media {
 }
 
 function assistantPart(item: unknown): AssistantPart {
-  if (!isRecord(item) || item.type !== "tool_call") return textPart(item);
+  if (!isRecord(item) || (item.type !== "tool_call" && item.type !== "thought"))
+    return textPart(item);
   return Object.freeze({ ...item }) as unknown as AssistantPart;
 }
 

@@ -17,18 +17,46 @@ export interface Usage {
   readonly cacheWriteTokens: number;
   readonly reasoningTokens: number;
   readonly totalTokens: number;
+  /** The tools that the provider ran itself, such as web search. */
+  readonly providerToolUsage?:
+    readonly { readonly name: string; readonly callCount: number }[] | null;
   /** The provider's own figures. */
-  readonly raw: unknown;
+  readonly raw?: unknown;
 }
 
-/** A piece of a reply, in the one form that every provider decodes into. */
+/** A piece of a reply, in the one form that every provider decodes into. Parts never overlap. */
 export type Chunk =
-  | { readonly type: "text_start_chunk" | "text_end_chunk" }
-  | { readonly type: "text_chunk"; readonly delta: string }
+  | { readonly type: "text_start_chunk" | "thought_start_chunk" }
   | { readonly type: "tool_call_start_chunk"; readonly id: string; readonly name: string }
-  | { readonly type: "tool_call_chunk"; readonly delta: string }
-  | { readonly type: "tool_call_end_chunk" }
+  | { readonly type: "text_chunk" | "thought_chunk" | "tool_call_chunk"; readonly delta: string }
+  | { readonly type: "text_end_chunk" | "thought_end_chunk" | "tool_call_end_chunk" }
   | { readonly type: "finish_reason_chunk"; readonly finishReason: FinishReason }
   | { readonly type: "usage_chunk"; readonly usage: Usage }
+  /** The server has accepted a streamed request. */
+  | { readonly type: "stream_open_chunk" }
   | { readonly type: "raw_message_chunk"; readonly rawMessage: unknown }
   | { readonly type: "raw_reply_chunk"; readonly raw: unknown };
+
+/** What a stream yields: each part's start, its deltas and its end. */
+export type ContentChunk =
+  | { readonly contentType: "text"; readonly type: "text_start_chunk" | "text_end_chunk" }
+  | { readonly contentType: "text"; readonly type: "text_chunk"; readonly delta: string }
+  | { readonly contentType: "thought"; readonly type: "thought_start_chunk" | "thought_end_chunk" }
+  | { readonly contentType: "thought"; readonly type: "thought_chunk"; readonly delta: string }
+  | {
+      readonly contentType: "tool_call";
+      readonly type: "tool_call_start_chunk";
+      readonly id: string;
+      readonly name: string;
+    }
+  | {
+      readonly contentType: "tool_call";
+      readonly type: "tool_call_chunk";
+      readonly id: string;
+      readonly delta: string;
+    }
+  | {
+      readonly contentType: "tool_call";
+      readonly type: "tool_call_end_chunk";
+      readonly id: string;
+    };

@@ -15,4 +15,10 @@ export interface ToolCall {
   readonly cutOff?: true;
 }
 
-export type AssistantPart = Text | ToolCall;
+/** What the model was thinking, or a summary of it. */
+export interface Thought {
+  readonly type: "thought";
+  readonly thought: string;
+}
+
+export type AssistantPart = Text | ToolCall | Thought;

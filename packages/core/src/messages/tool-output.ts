@@ -1,9 +1,12 @@
 import { messageOf, ToolExecutionError, type ToolNotFoundError } from "../errors";
 import { exceedsBytes } from "../schema/parse-arguments";
 import { modelViewOf, toJson } from "../schema/to-json";
+import type { Image } from "./media";
+import { splitImages } from "./result-images";
 import { loadError, type SavedError, saveError } from "./saved-error";
 
 const MAX_RESULT_BYTES = 1024 * 1024;
+const NO_IMAGES: readonly Image[] = Object.freeze([]);
 
 export interface ToolOutputInit<Result = unknown> {
   /** The id of the call that this answers. */
@@ -29,6 +32,7 @@ export class ToolOutput<Result = unknown> {
   readonly #text: string;
   readonly #isJson: boolean = false;
   readonly #modelText: string;
+  readonly #images: readonly Image[] = NO_IMAGES;
 
   constructor({ id, name, result, error = null, modelText }: ToolOutputInit<Result | string>) {
     this.id = id;
@@ -38,6 +42,11 @@ export class ToolOutput<Result = unknown> {
       const view = modelViewOf(result);
       this.#text = view ?? toJson(result);
       this.#isJson = view === undefined;
+      const split = splitImages(result);
+      if (split) {
+        this.#images = split.images;
+        modelText ??= modelViewOf(split.rest) ?? toJson(split.rest);
+      }
     } catch (cause) {
       this.#text = `Tool "${name}" ran, but its result could not be written as JSON.`;
       error ??= new ToolExecutionError(
@@ -68,6 +77,11 @@ export class ToolOutput<Result = unknown> {
   /** Exactly what the model is sent. It is fixed when the tool returns. */
   get modelText(): string {
     return this.#modelText;
+  }
+
+  /** The images in the result, which the model is sent beside `modelText`. */
+  get images(): readonly Image[] {
+    return this.#images;
   }
 
   /** The form in which it is saved: the result as JSON has it, and no exception text. */

@@ -16,6 +16,8 @@ export interface ModelRequest extends Readonly<SendOptions> {
   /** For reading only: a request always offers the tools that its response can run. */
   readonly toolkit: Toolkit;
   readonly ctx: Context | undefined;
+  /** Whether chunks go to the caller as they come. `next` still resolves with the whole reply. */
+  readonly stream: boolean;
 }
 
 export type RequestMiddleware = Around<ModelRequest, Reply>;

@@ -3,20 +3,24 @@ import { toMessages } from "../messages/conversation";
 import type { Message } from "../messages/message";
 import { ToolOutput } from "../messages/tool-output";
 import type { Conversation, Turn } from "../responses/conversation";
-import { openResponse, type Response } from "../responses/response";
+import { internals, type Response } from "../responses/response";
 import { callHash, type SavedResponse, schemaHash } from "../responses/saved-form";
 import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
+import { WebSearchTool } from "../tools/provider-tool";
 import type { Round } from "../tools/round";
 import type { Tool } from "../tools/tool";
 import { Toolkit } from "../tools/toolkit";
-import { Model, type RequestOptions } from "./model";
+import { Model, type RequestOptions, withRetry } from "./model";
 import { damaged, readSaved } from "./read-saved";
+import { type RetryOptions, toRetryConfig } from "./retry";
 import { newConversation } from "./send";
 
 export interface RestoreOptions<Deps = unknown> extends Pick<
   RequestOptions<Deps>,
   "tools" | "ctx" | "authorize" | "middleware"
 > {
+  /** How its further requests are retried. This is not saved. */
+  retry?: RetryOptions;
   /** The secret that it was saved with. With this set, only a signed form loads. */
   secret?: string;
   /** Loads it although tools are missing or have other parameters. Their calls lose their approvals. */
@@ -33,6 +37,7 @@ export async function restore<Deps = unknown>(
     "ctx",
     "authorize",
     "middleware",
+    "retry",
     "secret",
     "acceptToolChanges",
   ]);
@@ -45,10 +50,13 @@ export async function restore<Deps = unknown>(
   const { offered, changed } = matchTools(form, options);
   const { model, limits, turn } = rebuild(form);
   const conversation: Conversation = {
-    ...newConversation(model, { ...options, tools: offered }),
+    ...newConversation(options.retry ? withRetry(model, toRetryConfig(options.retry)) : model, {
+      ...options,
+      tools: form.webSearch ? [...offered, new WebSearchTool()] : offered,
+    }),
     limits,
   };
-  return openResponse(conversation, turn, undefined, (round) => loadCalls(form, round, changed));
+  return internals.open(conversation, turn, undefined, (round) => loadCalls(form, round, changed));
 }
 
 /** Only the tools that were offered then are offered now, however many are given. */
@@ -96,6 +104,7 @@ function rebuild(form: SavedResponse): {
         toolChoice,
         toolRounds,
         totalUsage,
+        retryFailures: [],
       },
     };
   } catch (cause) {

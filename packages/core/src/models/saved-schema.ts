@@ -59,7 +59,9 @@ export const SAVED_SCHEMA: JsonSchema = object(
           }),
           object({
             role: { const: "assistant" },
-            content: list({ anyOf: [TEXT_PART, TOOL_CALL] }),
+            content: list({
+              anyOf: [TEXT_PART, TOOL_CALL, object({ ...tagged("thought"), thought: TEXT })],
+            }),
             providerId: orNull(TEXT),
             modelId: orNull(TEXT),
           }),

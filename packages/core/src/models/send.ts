@@ -1,19 +1,30 @@
 import { AbortError, untilAborted } from "../errors";
-import type { Message } from "../messages/message";
+import type { Chunk } from "../messages/chunks";
 import { trim } from "../messages/trim";
-import type { ToolSpec } from "../providers/provider";
+import type { Params, ToolSpec } from "../providers/provider";
 import { routeFor } from "../providers/registry";
 import { Accumulator, type Reply } from "../responses/accumulator";
-import type { Conversation, SendOptions } from "../responses/conversation";
+import type {
+  Conversation,
+  ModelRef,
+  Outgoing,
+  RetryFailure,
+  Sent,
+  Sink,
+} from "../responses/conversation";
 import { signalOf } from "../tools/context";
 import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
 import type { Authorize } from "../tools/policy";
 import { definitionOf } from "../tools/tool";
 import { Toolkit } from "../tools/toolkit";
 import { checkMiddleware, type Middleware, type ModelRequest, requestSeam } from "./middleware";
-import type { Model, RequestOptions } from "./model";
+import type { RequestOptions } from "./model";
+import { withRetries } from "./retry";
 
-export function newConversation<Deps>(model: Model, options: RequestOptions<Deps>): Conversation {
+export function newConversation<Deps>(
+  model: ModelRef,
+  options: RequestOptions<Deps>,
+): Conversation {
   const { tools, ctx, authorize, middleware = [] } = options;
   return {
     model,
@@ -27,42 +38,95 @@ export function newConversation<Deps>(model: Model, options: RequestOptions<Deps
 }
 
 async function send(
-  { model, toolkit, ctx, middleware, limits }: Conversation,
-  history: readonly Message[],
-  options: SendOptions,
-): Promise<Reply> {
+  { conversation, messages: history, options }: Outgoing,
+  sink: Sink | undefined,
+): Promise<Sent> {
+  const { toolkit, ctx, middleware, limits } = conversation;
   const offered = toolkit.tools.map(definitionOf);
-  const preparing = offered.flatMap((definition) => definition.prepare() ?? []);
-  if (preparing.length > 0) await Promise.all(preparing);
-
+  for (const definition of offered) {
+    const preparing = definition.prepare();
+    if (preparing) await preparing;
+  }
   const signal = signalOf(options.signal, ctx);
   if (signal?.aborted) throw new AbortError(signal);
-  const { modelId, params } = model;
-  const messages = limits.maxMessages < history.length ? trim(history, limits) : history;
-  const layers = (middleware as readonly Middleware[]).flatMap(({ request }) => request ?? []);
-  const request: ModelRequest = { ...options, modelId, params, messages, toolkit, ctx, signal };
-  const reply = requestSeam.run(request, layers, (changed) => sendToProvider(changed, offered));
-  // Middleware may be waiting on something that does not heed the signal.
-  return untilAborted(reply, signal, () => Promise.reject(new AbortError(signal!)));
-}
 
-async function sendToProvider(
-  { modelId, params, messages, toolChoice, signal, timeoutMs }: ModelRequest,
-  tools: readonly ToolSpec[],
-): Promise<Reply> {
-  const route = routeFor(modelId);
-  const provider = await route.provider();
-  const accumulator = new Accumulator();
-  const request = {
+  let { model } = conversation;
+  const { modelId, params } = model;
+  const { toolChoice, timeoutMs } = options;
+  const messages = limits.maxMessages < history.length ? trim(history, limits) : history;
+  const failures: RetryFailure[] = [];
+  const layers = (middleware as readonly Middleware[])
+    .map(({ request }) => request)
+    .filter((layer) => layer !== undefined);
+  const original: ModelRequest = {
     modelId,
-    modelName: route.modelName,
     params,
     messages,
-    tools,
+    toolkit,
+    ctx,
     toolChoice,
     signal,
     timeoutMs,
+    stream: sink !== undefined,
   };
-  await provider.send(request, (chunk) => accumulator.add(chunk));
-  return accumulator.finish(route.providerId, modelId);
+
+  // Retries lie inside the middleware, which sees one request however many tries it takes.
+  const pending = requestSeam.run(original, layers, async (request) => {
+    const isUnchanged = request.modelId === modelId && request.params === params;
+    const asked = isUnchanged
+      ? conversation.model
+      : { modelId: request.modelId, params: request.params, retryConfig: model.retryConfig };
+    const [reply, answered] = await withRetries({
+      model: asked,
+      defaultRetries: () => routeFor(asked.modelId).maxRetries,
+      signal: request.signal,
+      sink,
+      failures,
+      attempt: (each) => sendToProvider(each, request, offered, toolkit, sink),
+    });
+    if (isUnchanged) model = answered;
+    return reply;
+  });
+  // Middleware may be waiting on something that does not heed the signal.
+  const reply = await untilAborted(pending, signal, () => Promise.reject(new AbortError(signal!)));
+  return { reply, model, retryFailures: failures };
+}
+
+async function sendToProvider(
+  model: ModelRef,
+  { messages, toolChoice, signal, timeoutMs }: ModelRequest,
+  tools: readonly ToolSpec[],
+  { providerTools }: Toolkit,
+  sink: Sink | undefined,
+): Promise<Reply> {
+  const { modelId } = model;
+  const params: Params = model.params;
+  const { provider, modelName } = routeFor(modelId);
+  const accumulator = new Accumulator(
+    provider.id,
+    modelId,
+    params.thinking?.includeThoughts ?? false,
+  );
+  sink?.begin(accumulator);
+  const emit = sink
+    ? (chunk: Chunk): Promise<void> | undefined => sink.add(chunk)
+    : (chunk: Chunk): undefined => void accumulator.add(chunk);
+  const [webSearch, stream] = [providerTools.length > 0, sink !== undefined];
+  await provider.send(
+    {
+      providerId: provider.id,
+      modelId,
+      modelName,
+      params,
+      messages,
+      tools,
+      webSearch,
+      toolChoice,
+      stream,
+      signal,
+      timeoutMs,
+    },
+    emit,
+  );
+  return accumulator.finish();
 }

@@ -2,21 +2,38 @@ import type { Chunk } from "../messages/chunks";
 import type { Message, ToolChoice } from "../messages/message";
 import type { JsonSchema } from "../schema/json-schema";
 
-/** How the model should sample. Nothing is sent for a param that is unset. */
+export type ThinkingLevel = "none" | "default" | "minimal" | "low" | "medium" | "high" | "max";
+
+export interface Thinking {
+  level: ThinkingLevel;
+  /** Whether the response has `Thought` parts. */
+  includeThoughts?: boolean;
+  /** Sends earlier thoughts back as text, in place of the provider's own reasoning state. */
+  encodeThoughtsAsText?: boolean;
+}
+
+/** Nothing is sent for a param that is unset. One that the model does not take is dropped with a warning. */
 export interface Params {
   temperature?: number;
   topP?: number;
+  topK?: number;
   maxTokens?: number;
   seed?: number;
   stopSequences?: readonly string[];
+  thinking?: Thinking;
+  /** Merged into the request's JSON. It is saved with a response, so keep secrets out of it. */
+  extraBody?: Readonly<Record<string, unknown>>;
 }
 
 export const PARAM_NAMES: readonly (keyof Params)[] = [
   "temperature",
   "topP",
+  "topK",
   "maxTokens",
   "seed",
   "stopSequences",
+  "thinking",
+  "extraBody",
 ];
 
 /** What a provider knows of a tool. It never changes, so its encoded form can be kept. */
@@ -28,36 +45,52 @@ export interface ToolSpec {
 }
 
 export interface ProviderRequest {
+  readonly providerId: string;
   readonly modelId: string;
   /** The id without the provider's scope. */
   readonly modelName: string;
   readonly params: Readonly<Params>;
   readonly messages: readonly Message[];
   readonly tools: readonly ToolSpec[];
+  readonly webSearch: boolean;
   readonly toolChoice: ToolChoice | undefined;
+  /** Whether the caller wants chunks as they come. A provider may still give them all at the end. */
+  readonly stream: boolean;
   readonly signal: AbortSignal | undefined;
   readonly timeoutMs: number | undefined;
 }
 
+/** Takes one chunk. Where the reader is behind, it gives a promise to await before reading more. */
+export type Emit = (chunk: Chunk) => Promise<void> | undefined;
+
 /** Turns a request into chunks, and does nothing else. */
 export interface Provider {
+  readonly id: string;
   /** Resolves once the last chunk has been emitted. */
-  send(request: ProviderRequest, emit: (chunk: Chunk) => void): Promise<void>;
+  send(request: ProviderRequest, emit: Emit): Promise<void>;
 }
 
 export interface ProviderOptions {
   /** The model-id prefixes that this provider serves. The longest registered match wins. */
   scope?: string | readonly string[];
-  /** As in the vendor's SDK. For OpenAI, the part before `/chat/completions`. */
+  /** As in the vendor's SDK. For OpenAI it ends in `/v1`; for Anthropic and Google it does not. */
   baseUrl?: string | undefined;
   /** With a `baseUrl` of its own, a provider never falls back to the key in the environment. */
   apiKey?: string | undefined;
   /** Sent with every request. */
   headers?: Readonly<Record<string, string>>;
+  /** Merged into every request's JSON. */
+  extraBody?: Readonly<Record<string, unknown>>;
   /** Used in place of Node's HTTP client. */
   fetch?: Fetch;
-  /** How long one request may take. Defaults to 600,000. */
+  /** PEM certificates to trust in place of Node's own. */
+  ca?: string | readonly string[];
+  /** How long a request that is not streamed may take. Defaults to 600,000. */
   timeoutMs?: number;
+  /** How long a stream may be silent, or be left unread. Defaults to 300,000. */
+  stallTimeoutMs?: number;
+  /** Further tries after a transient failure, where the call sets none. Defaults to 2. */
+  maxRetries?: number;
   /** Set this to false for a server that does not know the `strict` flag. */
   supportsStrict?: boolean;
 }

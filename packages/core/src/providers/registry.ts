@@ -4,32 +4,27 @@ import {
   refuseUnknownOptions,
   UsageError,
 } from "../errors";
+import { PresetProvider } from "./preset-provider";
+import { type Preset, PRESETS, type ProviderId } from "./presets";
 import type { Provider, ProviderOptions } from "./provider";
 
-/** The protocols that a provider can be registered with. */
-export type ProviderId = "openai" | "openai:completions";
-
-interface Protocol {
-  readonly scope: string;
-  /** Loaded on first use, so that an app pays only for the protocols it speaks. */
-  load(id: string, options: ProviderOptions): Promise<Provider>;
-}
-
-const OPENAI_CHAT: Protocol = {
-  scope: "openai/",
-  load: async (id, options) => new (await import("./openai-chat")).OpenAIChat(id, options),
-};
-
-const PROTOCOLS: Record<ProviderId, Protocol> = {
-  openai: OPENAI_CHAT,
-  "openai:completions": OPENAI_CHAT,
-};
-
-const OPTIONS = ["scope", "baseUrl", "apiKey", "headers", "fetch", "timeoutMs", "supportsStrict"];
+const OPTIONS = [
+  "scope",
+  "baseUrl",
+  "apiKey",
+  "headers",
+  "extraBody",
+  "fetch",
+  "ca",
+  "timeoutMs",
+  "stallTimeoutMs",
+  "maxRetries",
+  "supportsStrict",
+];
 
 interface Registration {
-  readonly providerId: string;
-  provider(): Promise<Provider>;
+  readonly provider: Provider;
+  readonly maxRetries?: number | undefined;
 }
 
 /** Where a model id leads. */
@@ -37,41 +32,58 @@ export interface Route extends Registration {
   readonly modelName: string;
 }
 
-function registration(providerId: ProviderId, options: ProviderOptions): Registration {
-  let loading: Promise<Provider> | undefined;
-  return {
-    providerId,
-    provider: () => (loading ??= PROTOCOLS[providerId].load(providerId, options)),
-  };
+const builtIn = new Map<string, Registration>();
+for (const [id, preset] of Object.entries<Preset>(PRESETS)) {
+  if (!builtIn.has(preset.scope))
+    builtIn.set(preset.scope, { provider: new PresetProvider(id, preset, {}) });
 }
-
-const builtIn = new Map([[OPENAI_CHAT.scope, registration("openai", {})]]);
 const registered = new Map<string, Registration>();
 
-/** Sends the models of a scope to a provider or relay. Registering a scope again replaces it. */
-export function registerProvider(id: ProviderId, options: ProviderOptions = {}): void {
-  if (!Object.hasOwn(PROTOCOLS, id)) {
+/** Sends the models of a scope to a vendor or relay. Registering a scope again replaces it. */
+export function registerProvider(id: ProviderId, options?: ProviderOptions): Provider;
+/** Sends the models of a scope, by default the provider's id and a slash, to a provider of your own. */
+export function registerProvider(
+  provider: Provider,
+  options?: Pick<ProviderOptions, "scope" | "maxRetries">,
+): Provider;
+export function registerProvider(
+  given: ProviderId | Provider,
+  options: ProviderOptions = {},
+): Provider {
+  const provider = typeof given === "string" ? fromPreset(given, options) : given;
+  if (typeof provider?.id !== "string" || typeof provider.send !== "function") {
+    throw new UsageError("A provider of your own needs an id and a send(request, emit) method.");
+  }
+  refuseUnknownOptions(
+    `Provider "${provider.id}"`,
+    options,
+    typeof given === "string" ? OPTIONS : ["scope", "maxRetries"],
+  );
+  const ownScope = typeof given === "string" ? PRESETS[given].scope : `${provider.id}/`;
+  for (const scope of [options.scope ?? ownScope].flat())
+    registered.set(scope, { provider, maxRetries: options.maxRetries });
+  return provider;
+}
+
+function fromPreset(id: ProviderId, options: ProviderOptions): Provider {
+  if (!Object.hasOwn(PRESETS, id)) {
     throw new UsageError(
-      `There is no provider "${id}". Use one of: ${Object.keys(PROTOCOLS).join(", ")}. ` +
+      `There is no provider "${id}". Use one of: ${Object.keys(PRESETS).join(", ")}. ` +
         'For a compatible server, give "openai:completions" a scope and a baseUrl.',
     );
   }
-  refuseUnknownOptions(`Provider "${id}"`, options, OPTIONS);
   checkTimeout(`Provider "${id}"`, options.timeoutMs);
-  const scopes = [options.scope ?? PROTOCOLS[id].scope].flat();
+  checkTimeout(`Provider "${id}"`, options.stallTimeoutMs);
+  const preset: Preset = PRESETS[id];
+  const foreign = [options.scope ?? []].flat().filter((scope) => !scope.startsWith(preset.scope));
   // An unset variable would otherwise send a relay's key and prompts to the vendor.
-  if (
-    "baseUrl" in options &&
-    !options.baseUrl &&
-    !scopes.every((scope) => scope.startsWith(PROTOCOLS[id].scope))
-  ) {
+  if ("baseUrl" in options && !options.baseUrl && foreign.length > 0) {
     throw new UsageError(
-      `The provider for ${scopes.join(", ")} was given an empty baseUrl. Set it to the server's ` +
+      `The provider for ${foreign.join(", ")} was given an empty baseUrl. Set it to the server's ` +
         "address, or leave it out to use the vendor's own.",
     );
   }
-  const entry = registration(id, { ...options });
-  for (const scope of scopes) registered.set(scope, entry);
+  return new PresetProvider(id, preset, { ...options });
 }
 
 /** Forgets every registered provider. */
@@ -98,5 +110,6 @@ function longestMatch(
   if (best === undefined) return undefined;
   // A scope such as "openai/gpt-5" picks models; only whole segments are cut from the name.
   const cut = Math.max(best.lastIndexOf("/"), modelId.indexOf("/")) + 1;
-  return { ...scopes.get(best)!, modelName: modelId.slice(cut) };
+  const { provider, maxRetries } = scopes.get(best)!;
+  return { provider, maxRetries, modelName: modelId.slice(cut) };
 }

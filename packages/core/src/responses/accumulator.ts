@@ -1,5 +1,6 @@
+import { ResponseValidationError } from "../errors";
 import { assistant } from "../messages/builders";
-import type { Chunk, FinishReason, Usage } from "../messages/chunks";
+import type { Chunk, ContentChunk, FinishReason, Usage } from "../messages/chunks";
 import type { AssistantPart } from "../messages/content";
 import type { AssistantMessage } from "../messages/message";
 
@@ -15,10 +16,13 @@ export interface Reply {
   readonly raw: unknown;
 }
 
-/** Builds a reply from a provider's chunks. */
+type Kind = AssistantPart["type"];
+
+/** Builds a reply from a provider's chunks, whether they come at once or over time. */
 export class Accumulator {
   readonly #parts: AssistantPart[] = [];
   readonly #callIds = new Set<string>();
+  #open: Kind | undefined;
   #openCall = { id: "", name: "" };
   #openText = "";
   #finishReason: FinishReason | null = null;
@@ -26,27 +30,62 @@ export class Accumulator {
   #rawMessage: unknown = null;
   #raw: unknown = null;
 
-  add(chunk: Chunk): void {
+  constructor(
+    readonly providerId: string,
+    readonly modelId: string,
+    private readonly includeThoughts: boolean,
+  ) {}
+
+  /** The finished parts, then any text or thought so far. A call appears once it is complete. */
+  get content(): readonly AssistantPart[] {
+    return this.#open && this.#open !== "tool_call"
+      ? [...this.#parts, this.#openPart()]
+      : [...this.#parts];
+  }
+
+  get lastPart(): AssistantPart | undefined {
+    return this.#parts.at(-1);
+  }
+
+  /** Returns the chunk as a reader is to see it, if it is content. */
+  add(chunk: Chunk): ContentChunk | undefined {
+    if (!this.includeThoughts && chunk.type.startsWith("thought")) return undefined;
     switch (chunk.type) {
+      case "text_chunk":
+        this.#extend("text", chunk);
+        return { contentType: "text", type: chunk.type, delta: chunk.delta };
+      case "thought_chunk":
+        this.#extend("thought", chunk);
+        return { contentType: "thought", type: chunk.type, delta: chunk.delta };
+      case "tool_call_chunk":
+        this.#extend("tool_call", chunk);
+        return {
+          contentType: "tool_call",
+          type: chunk.type,
+          id: this.#openCall.id,
+          delta: chunk.delta,
+        };
       case "text_start_chunk":
-        this.#openText = "";
-        break;
+        return { contentType: this.#start("text", chunk), type: chunk.type };
+      case "thought_start_chunk":
+        return { contentType: this.#start("thought", chunk), type: chunk.type };
       case "tool_call_start_chunk":
         this.#openCall = { id: this.#distinctId(chunk.id), name: chunk.name };
-        this.#openText = "";
-        break;
-      case "text_chunk":
-      case "tool_call_chunk":
-        this.#openText += chunk.delta;
-        break;
+        return {
+          contentType: this.#start("tool_call", chunk),
+          type: chunk.type,
+          ...this.#openCall,
+        };
       case "text_end_chunk":
-        this.#parts.push({ type: "text", text: this.#openText });
-        break;
-      case "tool_call_end_chunk": {
-        const args = this.#openText.trim() === "" ? "{}" : this.#openText;
-        this.#parts.push({ type: "tool_call", ...this.#openCall, args });
-        break;
-      }
+        return { contentType: this.#end("text", chunk), type: chunk.type };
+      case "thought_end_chunk":
+        return { contentType: this.#end("thought", chunk), type: chunk.type };
+      case "tool_call_end_chunk":
+        return {
+          contentType: this.#end("tool_call", chunk),
+          type: chunk.type,
+          id: this.#openCall.id,
+        };
       case "finish_reason_chunk":
         this.#finishReason = chunk.finishReason;
         break;
@@ -59,18 +98,31 @@ export class Accumulator {
       case "raw_reply_chunk":
         this.#raw = chunk.raw;
     }
+    return undefined;
   }
 
-  finish(providerId: string, modelId: string): Reply {
+  finish(): Reply {
+    if (this.#open) this.#misordered("its end");
     const parts = this.#parts;
     const last = parts.at(-1);
     // Its arguments may parse and still be only the start of what the model meant.
-    if (this.#finishReason !== null && last?.type === "tool_call") {
-      parts[parts.length - 1] = { ...last, cutOff: true };
-    }
+    const isCut = this.#finishReason !== null && last?.type === "tool_call";
+    return this.#reply(isCut ? parts.with(-1, { ...last, cutOff: true }) : parts, this.#rawMessage);
+  }
+
+  /** What is left of a reply that broke off. None of its calls is kept. */
+  salvage(): Reply {
+    return this.#reply(
+      this.content.filter(({ type }) => type !== "tool_call"),
+      null,
+    );
+  }
+
+  #reply(parts: readonly AssistantPart[], rawMessage: unknown): Reply {
+    const { providerId, modelId } = this;
     return {
       id: this.#callIds.size > 0 ? crypto.randomUUID() : "",
-      message: assistant(parts, { providerId, modelId, rawMessage: this.#rawMessage }),
+      message: assistant(parts, { providerId, modelId, rawMessage }),
       providerId,
       modelId,
       finishReason: this.#finishReason,
@@ -79,10 +131,43 @@ export class Accumulator {
     };
   }
 
+  #start<Started extends Kind>(kind: Started, { type }: Chunk): Started {
+    if (this.#open || this.#finishReason) this.#misordered(type);
+    this.#openText = "";
+    this.#open = kind;
+    return kind;
+  }
+
+  #extend(kind: Kind, { type, delta }: Chunk & { delta: string }): void {
+    if (this.#open !== kind) this.#misordered(type);
+    this.#openText += delta;
+  }
+
+  #end<Ended extends Kind>(kind: Ended, { type }: Chunk): Ended {
+    if (this.#open !== kind) this.#misordered(type);
+    this.#parts.push(Object.freeze(this.#openPart()));
+    this.#open = undefined;
+    return kind;
+  }
+
+  #openPart(): AssistantPart {
+    const text = this.#openText;
+    if (this.#open === "tool_call")
+      return { type: "tool_call", ...this.#openCall, args: text.trim() === "" ? "{}" : text };
+    return this.#open === "text" ? { type: "text", text } : { type: "thought", thought: text };
+  }
+
+  #misordered(what: string): never {
+    throw new ResponseValidationError(
+      `Provider "${this.providerId}" sent ${what} out of order. Each part needs a start chunk, its deltas and an end chunk, before any finish reason.`,
+      { provider: this.providerId },
+    );
+  }
+
   /** Some servers give no ids, or one id to several calls; outputs could not be told apart. */
   #distinctId(given: string): string {
     let id = given;
-    while (id === "" || this.#callIds.has(id)) id = mintId();
+    while (!id || this.#callIds.has(id)) id = mintId();
     this.#callIds.add(id);
     return id;
   }

@@ -1,11 +1,12 @@
 import { checkTimeout, UsageError } from "../errors";
-import type { Usage } from "../messages/chunks";
-import type { Message, ToolChoice } from "../messages/message";
-import type { Limits } from "../tools/limits";
+import type { Chunk, Usage } from "../messages/chunks";
+import type { Message, ToolChoice, UserContent } from "../messages/message";
+import type { Context } from "../tools/context";
+import type { LimitOptions, Limits } from "../tools/limits";
 import type { Policy } from "../tools/policy";
 import type { Offered } from "../tools/round";
-import { offeredBy, type Toolkit } from "../tools/toolkit";
-import type { Reply } from "./accumulator";
+import { offeredBy, type Toolkit, type Tools } from "../tools/toolkit";
+import type { Accumulator, Reply } from "./accumulator";
 
 /** Options that hold for one request, and not for those that follow it. */
 export interface SendOptions {
@@ -18,20 +19,65 @@ export interface SendOptions {
 
 export const SEND_OPTIONS = ["toolChoice", "signal", "timeoutMs"];
 
+export interface ResumeOptions extends SendOptions, LimitOptions {
+  /** Replaces the tools, from this request on. */
+  tools?: Tools | undefined;
+  /** Replaces the context, from this request on. */
+  ctx?: Context | undefined;
+  /** Moves the conversation to another `Model` or model id, at any provider. */
+  model?: ModelRef | string | undefined;
+}
+
+export type ResumeArguments =
+  | [content: UserContent, options?: ResumeOptions]
+  | [ctx: Context, content: UserContent, options?: ResumeOptions];
+
+/** What a response needs to know of a `Model`. */
+export interface ModelRef {
+  readonly modelId: string;
+  readonly params: object;
+  readonly retryConfig?: object | undefined;
+}
+
+/** A try that failed, and was followed by another or was the last. */
+export interface RetryFailure {
+  readonly model: ModelRef;
+  readonly exception: Error;
+}
+
 /** What one response hands on to the next. */
 export interface Conversation extends Policy {
-  readonly model: { readonly modelId: string; readonly params: object };
+  readonly model: ModelRef;
   readonly toolkit: Toolkit;
   readonly limits: Readonly<Limits>;
-  readonly send: (
-    conversation: Conversation,
-    messages: readonly Message[],
-    options: SendOptions,
-  ) => Promise<Reply>;
+  readonly send: (outgoing: Outgoing, sink: Sink | undefined) => Promise<Sent>;
+}
+
+/** A request about to be sent, with the counts that led up to it. */
+export interface Outgoing extends Pick<Turn, "toolRounds" | "totalUsage"> {
+  readonly conversation: Conversation;
+  readonly messages: readonly Message[];
+  readonly options: SendOptions;
+}
+
+export interface Sent {
+  readonly reply: Reply;
+  /** The model to go on with, which a fallback changes. */
+  readonly model: ModelRef;
+  readonly retryFailures: readonly RetryFailure[];
+}
+
+/** Where a streamed request's chunks go. */
+export interface Sink {
+  readonly hasContent: boolean;
+  begin(accumulator: Accumulator): void;
+  add(chunk: Chunk): Promise<void> | undefined;
+  /** Discards what has come, since the request is to be sent again. */
+  restart(failure: RetryFailure): void;
 }
 
 /** The tokens of every request of a run so far. */
-export type TotalUsage = Omit<Usage, "raw">;
+export type TotalUsage = Omit<Usage, "raw" | "providerToolUsage">;
 
 /** One request and its reply, with the counts that led up to it. */
 export interface Turn {
@@ -40,6 +86,7 @@ export interface Turn {
   readonly toolChoice: ToolChoice | undefined;
   readonly toolRounds: number;
   readonly totalUsage: TotalUsage;
+  readonly retryFailures: readonly RetryFailure[];
 }
 
 export const NO_USAGE: TotalUsage = {
@@ -51,24 +98,38 @@ export const NO_USAGE: TotalUsage = {
   totalTokens: 0,
 };
 
+const USAGE_KEYS = Object.keys(NO_USAGE) as (keyof TotalUsage)[];
+
 export async function takeTurn(
-  conversation: Conversation,
-  earlier: readonly Message[],
-  { toolChoice: given, signal, timeoutMs }: SendOptions,
-  { toolRounds, totalUsage: before }: Pick<Turn, "toolRounds" | "totalUsage">,
-): Promise<Turn> {
-  checkTimeout("The request", timeoutMs);
-  const toolChoice = given === undefined ? undefined : checkToolChoice(given, conversation.toolkit);
-  const reply = await conversation.send(conversation, earlier, { toolChoice, signal, timeoutMs });
-  const totalUsage = { ...before };
-  for (const key of Object.keys(NO_USAGE) as (keyof TotalUsage)[])
-    totalUsage[key] += reply.usage?.[key] ?? 0;
-  return { earlier, reply, toolChoice, toolRounds, totalUsage };
+  outgoing: Outgoing,
+  sink?: Sink,
+): Promise<{ conversation: Conversation; turn: Turn }> {
+  const { conversation, messages: earlier, options, toolRounds } = outgoing;
+  checkTimeout("The request", options.timeoutMs);
+  const toolChoice =
+    options.toolChoice === undefined
+      ? undefined
+      : checkToolChoice(options.toolChoice, conversation.toolkit);
+  const checked =
+    toolChoice === options.toolChoice
+      ? outgoing
+      : { ...outgoing, options: { ...options, toolChoice } };
+  const { reply, model, retryFailures } = await conversation.send(checked, sink);
+  const totalUsage = { ...outgoing.totalUsage };
+  for (const key of USAGE_KEYS) totalUsage[key] += reply.usage?.[key] ?? 0;
+  return {
+    conversation: model === conversation.model ? conversation : { ...conversation, model },
+    turn: { earlier, reply, toolChoice, toolRounds, totalUsage, retryFailures },
+  };
 }
 
 function checkToolChoice(choice: ToolChoice, toolkit: Toolkit): ToolChoice {
   const offered = offeredBy(toolkit);
-  if (choice === "auto" || choice === "none" || (choice === "required" && offered.size > 0))
+  if (
+    choice === "auto" ||
+    choice === "none" ||
+    (choice === "required" && offered.size + toolkit.providerTools.length > 0)
+  )
     return choice;
   if (typeof choice !== "string" && offered.has(choice.name)) return { name: choice.name };
   throw new UsageError(

@@ -1,4 +1,5 @@
 import { LLMError } from "../errors";
+import type { RetryFailure } from "./conversation";
 import type { Response } from "./response";
 
 declare module "../errors/base" {
@@ -62,5 +63,31 @@ export class TokenBudgetError extends LLMError {
         : `Model "${response.modelId}" reported no usage, so maxTotalTokens cannot be kept. To go on, resume error.response with maxTotalTokens: Infinity.`,
     );
     withResponse(this, response);
+  }
+}
+
+/** Every try of every model failed. `cause` is the last failure. */
+export class RetriesExhausted extends LLMError {
+  override name = "RetriesExhausted";
+
+  constructor(readonly failures: readonly RetryFailure[]) {
+    const models = [...new Set(failures.map(({ model }) => model.modelId))].join(", ");
+    const { exception } = failures.at(-1)!;
+    super(`${failures.length} tries failed, on ${models}. The last: ${exception.message}`, {
+      cause: exception,
+    });
+  }
+}
+
+/** A stream failed and is starting again. Discard what you have read, and iterate the same response anew. */
+export class StreamRestarted extends LLMError {
+  override name = "StreamRestarted";
+
+  /** @param failure Undefined where middleware sent the request again. */
+  constructor(readonly failure: RetryFailure | undefined) {
+    super(
+      "The stream failed and is starting again. Discard what you have read, and iterate the same response anew.",
+      { cause: failure?.exception },
+    );
   }
 }

@@ -1,7 +1,7 @@
-import { AbortError, refuseUnknownOptions, untilAborted, UsageError } from "../errors";
+import { refuseUnknownOptions, UsageError } from "../errors";
 import { user } from "../messages/builders";
 import type { FinishReason, Usage } from "../messages/chunks";
-import type { AssistantPart, Text, ToolCall } from "../messages/content";
+import type { AssistantPart, ToolCall } from "../messages/content";
 import { checkAnswered } from "../messages/conversation";
 import type { Message, UserContent } from "../messages/message";
 import type { ToolOutput } from "../messages/tool-output";
@@ -12,12 +12,15 @@ import { EXECUTE_OPTIONS, registerRound } from "../tools/dispatch";
 import { LIMIT_NAMES, type LimitOptions, type Limits, withLimits } from "../tools/limits";
 import type { ExecuteOptions } from "../tools/policy";
 import { Round } from "../tools/round";
-import { Toolkit, toolkitForRound, type Tools } from "../tools/toolkit";
+import { Toolkit, toolkitForRound } from "../tools/toolkit";
 import {
   allowedTools,
   type Conversation,
+  type Outgoing,
+  type ResumeArguments,
+  type ResumeOptions,
+  type RetryFailure,
   SEND_OPTIONS,
-  type SendOptions,
   takeTurn,
   type TotalUsage,
   type Turn,
@@ -28,37 +31,34 @@ import {
   ToolLoopLimitError,
   withResponse,
 } from "./errors";
+import { ReplyView } from "./reply-view";
 import { type SavedResponse, toSaved } from "./saved-form";
 import { sign } from "./signing";
+import { BEFORE_ROUND, LOOP, type RunToolsOptions, ToolLoop } from "./tool-loop";
 
-export interface ResumeOptions extends SendOptions, LimitOptions {
-  /** Replaces the tools, from this request on. */
-  tools?: Tools | undefined;
-  /** Replaces the context, from this request on. */
-  ctx?: Context | undefined;
+const RESUME_OPTIONS = [...SEND_OPTIONS, ...LIMIT_NAMES, "tools", "ctx", "model"];
+
+/** What the rest of core may do with a response, and its users may not. */
+export let internals: {
+  /** Makes a response, and finds which of its calls wait for approval. */
+  open(
+    conversation: Conversation,
+    turn: Turn,
+    signal?: AbortSignal,
+    load?: (round: Round) => void,
+  ): Promise<Response>;
+  /** The request that `resume` would send. */
+  next(response: Response, args: ResumeArguments): Outgoing;
+  round(response: Response): Round;
+};
+
+export async function request(outgoing: Outgoing): Promise<Response> {
+  const { conversation, turn } = await takeTurn(outgoing);
+  return internals.open(conversation, turn, outgoing.options.signal);
 }
-
-export interface RunToolsOptions
-  extends ExecuteOptions, LimitOptions, Pick<SendOptions, "timeoutMs"> {
-  /** Replaces the tools. As a function, it chooses for each request, once the last tools have run. */
-  tools?: Tools | ((response: Response) => Tools) | undefined;
-}
-
-const RESUME_OPTIONS = [...SEND_OPTIONS, ...LIMIT_NAMES, "tools", "ctx"];
-const RUN_OPTIONS = [...EXECUTE_OPTIONS, ...LIMIT_NAMES, "timeoutMs", "tools"];
-
-const ignore = (): void => undefined;
-
-/** Makes a response, and finds which of its calls wait for approval. */
-export let openResponse: (
-  conversation: Conversation,
-  turn: Turn,
-  signal?: AbortSignal,
-  load?: (round: Round) => void,
-) => Promise<Response>;
 
 /** One reply of a model, with the conversation that led to it. Its messages never change. */
-export class Response {
+export class Response extends ReplyView {
   /** The whole conversation, this reply included. */
   readonly messages: readonly Message[];
   /** This reply's parts, in order. */
@@ -77,21 +77,24 @@ export class Response {
   readonly #turn: Turn;
   readonly #round: Round;
   #toolkit: Toolkit | undefined;
-  /** How far `runTools` has got, so that calling it again does not have the model act again. */
-  #reached: Response = this;
-  #loop: Promise<void> | undefined;
+  #loop: ToolLoop<Response> | undefined;
 
   static {
-    openResponse = async (conversation, turn, signal, load): Promise<Response> => {
-      const response = new Response(conversation, turn);
-      load?.(response.#round);
-      const screening = response.#round.screenAll({ signal });
-      if (screening) await screening;
-      return response;
+    internals = {
+      async open(conversation, turn, signal, load): Promise<Response> {
+        const response = new Response(conversation, turn);
+        load?.(response.#round);
+        const screening = response.#round.screenAll({ signal });
+        if (screening) await screening;
+        return response;
+      },
+      next: (response, args): Outgoing => response.#next(args),
+      round: (response): Round => response.#round,
     };
   }
 
   private constructor(conversation: Conversation, turn: Turn) {
+    super();
     const { reply } = turn;
     this.messages = Object.freeze([...turn.earlier, reply.message]);
     this.content = reply.message.content;
@@ -124,27 +127,18 @@ export class Response {
     return this.#turn.reply.raw;
   }
 
-  get texts(): readonly Text[] {
-    return this.content.filter((part) => part.type === "text");
+  /** The tries that failed before this reply came. */
+  get retryFailures(): readonly RetryFailure[] {
+    return this.#turn.retryFailures;
+  }
+
+  get [LOOP](): ToolLoop<Response> {
+    return (this.#loop ??= new ToolLoop<Response>(this));
   }
 
   /** The writes that are valid and authorized, and still need `approve` or `deny`. */
   get pendingApprovals(): readonly PendingApproval[] {
     return this.#round.pendingApprovals;
-  }
-
-  /** This reply's text, or "" if it has none. */
-  text(separator = "\n"): string {
-    return this.texts.map(({ text }) => text).join(separator);
-  }
-
-  /** This reply's text and tool calls, for a person to read. */
-  pretty(): string {
-    return this.content
-      .map((part) =>
-        part.type === "text" ? part.text : `**ToolCall (${part.name}):** ${part.args}`,
-      )
-      .join("\n\n");
   }
 
   /** Lets a call run with the arguments that it has. It is validated and authorized again then. */
@@ -176,41 +170,10 @@ export class Response {
   resume(content: UserContent, options?: ResumeOptions): Promise<Response>;
   /** As in Python, with the context first. */
   resume(ctx: Context, content: UserContent, options?: ResumeOptions): Promise<Response>;
-  async resume(
-    first: UserContent | Context,
-    second?: unknown,
-    third?: ResumeOptions,
-  ): Promise<Response> {
-    if (first instanceof Context)
-      return this.resume(second as UserContent, { ...third, ctx: first });
-    const options = (second ?? {}) as ResumeOptions;
-    refuseUnknownOptions("resume()", options, RESUME_OPTIONS);
-    const message = user(first);
-    checkAnswered(this.messages.at(-1), message);
-    if (message.content.length === 0) {
-      throw new UsageError(
-        "resume() was given nothing to send. If this is a tool loop, write " +
-          "`while (response.toolCalls.length > 0)`: an empty array is truthy in JavaScript.",
-      );
-    }
-
-    const { toolkit, ctx, limits } = this.#conversation;
-    const conversation: Conversation = {
-      ...this.#conversation,
-      toolkit: options.tools ? new Toolkit(options.tools) : toolkit,
-      ctx: options.ctx ?? ctx,
-      limits: withLimits(limits, options),
-    };
-    const counts = {
-      toolRounds: this.#nextRound(conversation.limits),
-      totalUsage: this.totalUsage,
-    };
+  async resume(...args: unknown[]): Promise<Response> {
+    const outgoing = this.#next(args as ResumeArguments);
     try {
-      return await openResponse(
-        conversation,
-        await takeTurn(conversation, [...this.messages, message], options, counts),
-        options.signal,
-      );
+      return await request(outgoing);
     } catch (error) {
       throw withResponse(error, this);
     }
@@ -220,21 +183,15 @@ export class Response {
    * Repeats `executeTools` and `resume` until the model answers, and returns that response. After
    * a failure, calling it again goes on from where it stopped.
    */
-  async runTools(options: RunToolsOptions = {}): Promise<Response> {
-    refuseUnknownOptions("runTools()", options, RUN_OPTIONS);
-    // One loop at a time, each under its own options.
-    while (this.#loop && !options.signal?.aborted)
-      await untilAborted(this.#loop, options.signal, () => undefined);
-    if (this.#loop) throw withResponse(new AbortError(options.signal!), this.#reached);
-    const loop = this.#runLoop(options).finally(() => (this.#loop = undefined));
-    this.#loop = loop.then(ignore, ignore);
-    return loop;
+  runTools(options: RunToolsOptions<Response> = {}): Promise<Response> {
+    return this[LOOP].run(options);
   }
 
   /** The saved form, which `llm.restore` loads. It has no keys, no `deps` and no exception text. */
   toJSON(): SavedResponse {
     // Loading this one would have the model redo the rounds that an unfinished runTools has made.
-    if (this.#reached !== this && this.#reached.toolCalls.length > 0) return this.#reached.toJSON();
+    const { reached } = this[LOOP];
+    if (reached !== this && reached.toolCalls.length > 0) return reached.toJSON();
     return toSaved(this.#conversation, this.#turn, this.#round);
   }
 
@@ -252,27 +209,45 @@ export class Response {
     );
   }
 
-  async #runLoop({ approve, tools, ...shared }: RunToolsOptions): Promise<Response> {
-    for (let response = this.#reached; ; response = this.#reached) {
-      // The app may have gone on from an error's response.
-      if (response.#reached !== response) this.#reached = response.#reached;
-      else if (response.toolCalls.length === 0) return response;
-      else {
-        const limits = withLimits(response.#conversation.limits, shared);
-        response.#round.policy = response.#conversation = { ...response.#conversation, limits };
-        // Throws now, rather than after running tools whose outputs could not be sent.
-        response.#nextRound(limits);
-        const outputs = await response.executeTools({
-          approve,
-          ctx: shared.ctx,
-          signal: shared.signal,
-        });
-        this.#reached = response.#reached = await response.resume(outputs, {
-          ...shared,
-          tools: typeof tools === "function" ? tools(response) : tools,
-        });
-      }
+  [BEFORE_ROUND](options: LimitOptions): void {
+    const limits = withLimits(this.#conversation.limits, options);
+    this.#round.policy = this.#conversation = { ...this.#conversation, limits };
+    this.#nextRound(limits);
+  }
+
+  #next(args: ResumeArguments): Outgoing {
+    const [content, options = {}] =
+      args[0] instanceof Context
+        ? [args[1] as UserContent, { ...args[2], ctx: args[0] }]
+        : (args as [UserContent, ResumeOptions?]);
+    refuseUnknownOptions("resume()", options, RESUME_OPTIONS);
+    const message = user(content);
+    checkAnswered(this.messages.at(-1), message);
+    if (message.content.length === 0) {
+      throw new UsageError(
+        "resume() was given nothing to send. If this is a tool loop, write " +
+          "`while (response.toolCalls.length > 0)`: an empty array is truthy in JavaScript.",
+      );
     }
+    const { toolkit, ctx, limits, model } = this.#conversation;
+    const conversation: Conversation = {
+      ...this.#conversation,
+      model:
+        typeof options.model === "string"
+          ? { modelId: options.model, params: {} }
+          : (options.model ?? model),
+      toolkit: options.tools ? new Toolkit(options.tools) : toolkit,
+      ctx: options.ctx ?? ctx,
+      limits: withLimits(limits, options),
+    };
+    const toolRounds = this.#nextRound(conversation.limits);
+    return {
+      conversation,
+      messages: [...this.messages, message],
+      options,
+      toolRounds,
+      totalUsage: this.totalUsage,
+    };
   }
 
   /** The count of tool rounds after one more request. Throws if the limits allow none. */

@@ -29,6 +29,7 @@ export interface SavedResponse {
     readonly usage: Usage | null;
   };
   readonly tools: readonly { readonly name: string; readonly schema: string }[];
+  readonly webSearch?: true | undefined;
   readonly toolChoice?: ToolChoice | undefined;
   /** Whether the call had an `authorize` of its own, which loading must not drop. */
   readonly hasAuthorize: boolean;
@@ -60,6 +61,7 @@ export function toSaved(
     messages: [...turn.earlier, message],
     reply: { id, providerId, modelId, finishReason, usage },
     tools: toolkit.tools.map(({ name, parameters }) => ({ name, schema: schemaHash(parameters) })),
+    webSearch: toolkit.providerTools.length > 0 || undefined,
     toolChoice: turn.toolChoice,
     hasAuthorize: authorize !== undefined,
     calls: round.states.map((state) => ({

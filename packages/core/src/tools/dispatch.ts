@@ -1,4 +1,4 @@
-import { refuseUnknownOptions } from "../errors";
+import { refuseUnknownOptions, UsageError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
@@ -15,7 +15,10 @@ const NO_POLICY: Policy = {
 };
 
 // So that a response's call keeps its decision, output and policy through any toolkit or tool.
-const rounds = new WeakMap<ToolCall, Round>();
+const rounds = new WeakMap<ToolCall, Home>();
+
+/** A round or, while its reply is still streaming, a way to wait for it. */
+export type Home = Round | (() => Promise<Round>);
 
 export function registerRound(round: Round): void {
   for (const { toolCall } of round.states) rounds.set(toolCall, round);
@@ -32,14 +35,20 @@ export type ExecuteArguments =
 export async function dispatch(
   offered: Offered,
   args: ExecuteArguments,
-  own?: Round,
+  own?: Home,
 ): Promise<ToolOutput> {
   const [toolCall, options = {}] =
     args[0] instanceof Context
       ? [args[1] as ToolCall, { ctx: args[0] }]
       : (args as [ToolCall, ExecuteOptions?]);
   refuseUnknownOptions("execute()", options, EXECUTE_OPTIONS);
-  const home = rounds.get(toolCall) ?? own;
+  const known = rounds.get(toolCall) ?? own;
+  const home = typeof known === "function" ? await known() : known;
+  if (typeof known === "function" && !stateOf(home!, toolCall)) {
+    throw new UsageError(
+      `Call "${toolCall.id}" is not in the finished reply, since its stream was restarted. Use stream.toolCalls.`,
+    );
+  }
   const round =
     home && stateOf(home, toolCall)
       ? home
@@ -59,7 +68,7 @@ function stateOf({ states }: Round, { id, name, args }: ToolCall): CallState | u
 }
 
 /** Puts a call that the app copied or made under a round's policy, whichever tool is given it. */
-export function adopt(round: Round, toolCall: ToolCall): void {
+export function adopt(toolCall: ToolCall, round: Home): void {
   if (!rounds.has(toolCall)) rounds.set(toolCall, round);
 }
 

@@ -2,8 +2,9 @@ import { ToolNotFoundError, UsageError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { Runnable } from "./checks";
-import { adopt, dispatch, type ExecuteArguments } from "./dispatch";
-import type { Offered, Round } from "./round";
+import { adopt, dispatch, type ExecuteArguments, type Home } from "./dispatch";
+import { WebSearchTool } from "./provider-tool";
+import type { Offered } from "./round";
 import { toolOfMethod, toolsOf } from "./service-tools";
 import { isTool, runnableOf, type Tool } from "./tool";
 
@@ -16,13 +17,15 @@ export type Tools = readonly object[] | Toolkit;
 export let offeredBy: (toolkit: Toolkit) => Offered;
 
 /** A response's own toolkit, through which any call gets that response's context and policy. */
-export let toolkitForRound: (toolkit: Toolkit, round: Round) => Toolkit;
+export let toolkitForRound: (toolkit: Toolkit, round: Home) => Toolkit;
 
 /** The set of tools that one request offers. */
 export class Toolkit {
   readonly tools: readonly Tool[];
+  /** The tools that the provider runs itself. */
+  readonly providerTools: readonly WebSearchTool[];
   readonly #offered = new Map<string, Runnable>();
-  #round: Round | undefined;
+  #round: Home | undefined;
 
   static {
     offeredBy = (toolkit): Offered => toolkit.#offered;
@@ -34,7 +37,9 @@ export class Toolkit {
   }
 
   constructor(tools: Tools = []) {
-    this.tools = Object.freeze(collectTools(tools));
+    const all = collectTools(tools);
+    this.tools = Object.freeze(all.filter((tool) => isTool(tool)));
+    this.providerTools = all.filter((tool) => tool instanceof WebSearchTool).slice(0, 1);
     for (const tool of this.tools) {
       const { name } = tool;
       if (this.#offered.has(name)) {
@@ -51,7 +56,7 @@ export class Toolkit {
   get(toolCall: ToolCall): Tool {
     const tool = this.tools.find((candidate) => candidate.canExecute(toolCall));
     if (!tool) throw new ToolNotFoundError(toolCall.name, [...this.#offered.keys()]);
-    if (this.#round) adopt(this.#round, toolCall);
+    if (this.#round) adopt(toolCall, this.#round);
     return tool;
   }
 
@@ -62,11 +67,11 @@ export class Toolkit {
 }
 
 /** @param self The service whose `@tool` methods may be listed bare. */
-export function collectTools(tools: Tools, self?: object): Tool[] {
+export function collectTools(tools: Tools, self?: object): (Tool | WebSearchTool)[] {
   if (!(tools instanceof Toolkit || Array.isArray(tools))) {
     throw new UsageError("tools must be a list or a Toolkit. Write tools: [service].");
   }
-  const found: Tool[] = [];
+  const found: (Tool | WebSearchTool)[] = [];
   const add = (source: unknown): void => {
     if (!isObject(source)) {
       throw new UsageError(
@@ -75,8 +80,8 @@ export function collectTools(tools: Tools, self?: object): Tool[] {
       );
     }
     if (Array.isArray(source)) source.forEach(add);
-    else if (source instanceof Toolkit) found.push(...source.tools);
-    else if (isTool(source)) found.push(source);
+    else if (source instanceof Toolkit) found.push(...source.tools, ...source.providerTools);
+    else if (isTool(source) || source instanceof WebSearchTool) found.push(source);
     else {
       const method = self && typeof source === "function" && toolOfMethod(self, source);
       found.push(...(method ? [method] : toolsOf(source)));

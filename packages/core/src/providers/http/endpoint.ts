@@ -13,14 +13,22 @@ import { nodeTransport } from "./node-transport";
 import type { Transport } from "./transport";
 
 const DEFAULT_TIMEOUT_MS = 600_000;
+// Reasoning models can think for minutes before their first event.
+const DEFAULT_STALL_TIMEOUT_MS = 300_000;
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 // Local servers take keys such as "x", and hiding every "x" would garble messages.
 const MIN_SECRET_LENGTH = 6;
 
-export interface HttpReply {
+export interface ReplyHead {
   readonly status: number;
   readonly header: (name: string) => string | undefined;
-  readonly text: string;
+}
+
+/** Takes a reply as it comes. Whatever it throws ends the exchange. */
+export interface Reader {
+  head(head: ReplyHead): void;
+  data(bytes: Uint8Array): Promise<void> | undefined;
+  end(): void;
 }
 
 /** One URL of a provider, with the credentials for it. They stay in private fields. */
@@ -28,23 +36,27 @@ export class Endpoint {
   /** The URL without its query, which may hold a secret. */
   readonly address: string;
   readonly #url: URL;
-  readonly #headers: Record<string, string> = { "content-type": "application/json" };
+  readonly #headers: Record<string, string>;
   readonly #secrets: string[];
   readonly #transport: Transport;
-  readonly #timeoutMs: number;
+  readonly #options: ProviderOptions;
 
   constructor(
     readonly provider: string,
     url: URL,
     authHeaders: Readonly<Record<string, string>>,
+    protocolHeaders: Readonly<Record<string, string>> | undefined,
     options: ProviderOptions,
   ) {
     this.address = url.origin + url.pathname;
     this.#url = url;
-    this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    this.#options = options;
+    this.#headers = { "content-type": "application/json", ...protocolHeaders };
     const hasNodeClient = typeof globalThis.process?.getBuiltinModule === "function";
     this.#transport =
-      hasNodeClient && !options.fetch ? nodeTransport : fetchTransport(options.fetch ?? fetch);
+      hasNodeClient && !options.fetch
+        ? nodeTransport(url, options.ca)
+        : fetchTransport(options.fetch ?? fetch);
 
     const headers = Object.entries({ ...authHeaders, ...options.headers });
     for (const [name, value] of headers) {
@@ -71,46 +83,95 @@ export class Endpoint {
 
   post(
     body: string,
-    { signal, timeoutMs = this.#timeoutMs }: Pick<ProviderRequest, "signal" | "timeoutMs">,
-  ): Promise<HttpReply> {
+    request: Pick<ProviderRequest, "signal" | "timeoutMs" | "stream">,
+    reader: Reader,
+  ): Promise<void> {
+    const { signal, stream } = request;
     if (signal?.aborted) return Promise.reject(new AbortError(signal));
     const { provider, address } = this;
+    const { timeoutMs: wholeMs = DEFAULT_TIMEOUT_MS, stallTimeoutMs = DEFAULT_STALL_TIMEOUT_MS } =
+      this.#options;
+    const timeoutMs = request.timeoutMs ?? (stream ? undefined : wholeMs);
+
     return new Promise((resolve, reject) => {
-      let head: Omit<HttpReply, "text">;
-      const pieces: Uint8Array[] = [];
+      let isOver = false;
+      let isUnread = false;
       let size = 0;
 
-      const stop = (error: Error): void => {
-        clearTimeout(timer);
+      const close = (): void => {
+        isOver = true;
+        clearTimeout(deadline);
+        clearTimeout(stall);
         stopWaiting?.();
+      };
+      const fail = (error: unknown): undefined => {
+        if (isOver) return;
+        close();
         reject(error);
         cancel();
       };
+      const attempt = <Result>(step: () => Result): Result | undefined => {
+        try {
+          return isOver ? undefined : step();
+        } catch (error) {
+          return fail(error);
+        }
+      };
+      const read = (bytes: Uint8Array): Promise<void> | undefined => {
+        if ((size += bytes.length) > MAX_REPLY_BYTES) {
+          throw new ResponseValidationError(
+            `${address} sent more than ${MAX_REPLY_BYTES} bytes. Check the provider's baseUrl.`,
+            { provider },
+          );
+        }
+        stall?.refresh();
+        const behind = reader.data(bytes);
+        if (!behind) return undefined;
+        // A stream that nobody reads does not keep the process alive.
+        isUnread = true;
+        stall?.unref();
+        return behind.then(() => {
+          isUnread = false;
+          if (!isOver) stall?.ref().refresh();
+        });
+      };
+
       const cancel = this.#transport(
         { url: this.#url, headers: this.#headers, body },
         {
-          head: (status, header) => (head = { status, header }),
-          data: (bytes) => {
-            size += bytes.length;
-            if (size <= MAX_REPLY_BYTES) pieces.push(bytes);
-            else {
-              const message = `${address} sent more than ${MAX_REPLY_BYTES} bytes. Check the provider's baseUrl.`;
-              stop(new ResponseValidationError(message, { provider }));
-            }
-          },
-          end: () => {
-            clearTimeout(timer);
-            stopWaiting?.();
-            resolve({ ...head, text: UTF8.decode(Buffer.concat(pieces)) });
-          },
-          fail: (cause) => stop(this.#connectionError(cause)),
+          head: (status, header) => attempt(() => reader.head({ status, header })),
+          data: (bytes) => attempt(() => read(bytes)),
+          end: () =>
+            attempt(() => {
+              reader.end();
+              close();
+              resolve();
+            }),
+          fail: (cause) => isOver || fail(this.#connectionError(cause)),
         },
       );
-      const timer = setTimeout(() => {
-        const message = `${address} did not answer within ${timeoutMs} ms. Try again, or raise timeoutMs.`;
-        stop(new TimeoutError(message, { provider }));
-      }, timeoutMs);
-      const stopWaiting = onAbort(signal, () => stop(new AbortError(signal!)));
+      const late = (what: string): TimeoutError =>
+        new TimeoutError(`${address} ${what}`, { provider });
+      const deadline =
+        timeoutMs === undefined
+          ? undefined
+          : setTimeout(
+              () =>
+                fail(late(`did not answer within ${timeoutMs} ms. Try again, or raise timeoutMs.`)),
+              timeoutMs,
+            );
+      const onStall = (): undefined =>
+        fail(
+          isUnread
+            ? new UsageError(
+                `A stream was left unread for ${stallTimeoutMs} ms, and was closed. Read it, or call finish() or abort().`,
+              )
+            : late(
+                `was silent for ${stallTimeoutMs} ms. Try again, or raise the provider's stallTimeoutMs.`,
+              ),
+        );
+      const stall = stream ? setTimeout(onStall, stallTimeoutMs) : undefined;
+      const stopWaiting = onAbort(signal, () => fail(new AbortError(signal!)));
     });
   }
 
@@ -119,11 +180,12 @@ export class Endpoint {
     const { cause: inner = thrown } = Object(thrown) as Error;
     const { code } = Object(inner) as { code?: unknown };
     const reason = this.redact(messageOf(inner) || String(code));
-    return new ConnectionError(
-      `The connection to ${this.address} failed: ${reason}. Check the network and the provider's baseUrl.`,
-      { provider: this.provider, cause: Object.assign(new Error(reason), { code }) },
-    );
+    const remedy = /CERT|SIGNATURE/.test(String(code))
+      ? "If the server has a private CA, give it as the provider's ca, or set NODE_EXTRA_CA_CERTS."
+      : "Check the network and the provider's baseUrl.";
+    return new ConnectionError(`The connection to ${this.address} failed: ${reason}. ${remedy}`, {
+      provider: this.provider,
+      cause: Object.assign(new Error(reason), { code }),
+    });
   }
 }
-
-const UTF8 = new TextDecoder();

@@ -17,7 +17,8 @@ export function fetchTransport(send: Fetch): Transport {
     receiver.head(reply.status, (name) => reply.headers.get(name) ?? undefined);
     for await (const bytes of reply.body ?? []) {
       signal.throwIfAborted();
-      receiver.data(bytes as Uint8Array);
+      const behind = receiver.data(bytes as Uint8Array);
+      if (behind) await behind;
     }
     receiver.end();
   }

@@ -1,36 +1,86 @@
-import type { ClientRequest } from "node:http";
-import type { Transport } from "./transport";
+import type { ClientRequest, IncomingMessage } from "node:http";
+import type { RequestOptions } from "node:https";
+import type { Readable } from "node:stream";
+import type { ProviderOptions } from "../provider";
+import type { HttpReceiver, Transport } from "./transport";
 
-/** Posts through Node's global agents, which keep connections alive. */
-export const nodeTransport: Transport = ({ url, headers, body }, receiver) => {
+/** Posts through Node's global agents, which keep connections alive, or through the environment's proxy. */
+export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport {
+  const isSecure = target.protocol === "https:";
   // Importing node:http would also load Node's fetch, and would break ESM bundles.
   const client = process.getBuiltinModule(
-    url.protocol === "https:" ? "node:https" : "node:http",
-  ) as typeof import("node:http");
-  let request: ClientRequest;
-  let mayResend = true;
-
-  function start(): void {
-    request = client.request(url, { method: "POST", headers }, (reply) => {
-      mayResend = false;
-      receiver.head(reply.statusCode ?? 0, (name) => reply.headers[name]?.toString());
-      reply.on("data", (bytes: Buffer) => receiver.data(bytes));
-      reply.on("end", () => receiver.end());
-      reply.on("error", (error) => receiver.fail(error));
-    });
-    request.on("error", (error: NodeJS.ErrnoException) => {
-      // The server closed an idle connection just as it was picked. Each try uses one up.
-      const wasStale =
-        request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
-      if (mayResend && wasStale) start();
-      else receiver.fail(error);
-    });
-    request.end(body);
-  }
-
-  start();
-  return () => {
-    mayResend = false;
-    request.destroy();
+    isSecure ? "node:https" : "node:http",
+  ) as typeof import("node:https");
+  const settings: RequestOptions = {
+    method: "POST",
+    ca: ca as RequestOptions["ca"],
+    ...(isSecure && throughProxy(target)),
   };
-};
+
+  return ({ url, headers, body }, receiver) => {
+    let request: ClientRequest;
+    let mayResend = true;
+
+    function start(): void {
+      request = client.request(url, { ...settings, headers }, (reply) => {
+        mayResend = false;
+        receive(reply, receiver);
+      });
+      request.on("error", (error: NodeJS.ErrnoException) => {
+        // The server closed an idle connection just as it was picked. Each try uses one up.
+        const wasStale =
+          request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
+        if (mayResend && wasStale) start();
+        else receiver.fail(error);
+      });
+      request.end(body);
+    }
+
+    start();
+    return () => {
+      mayResend = false;
+      request.destroy();
+    };
+  };
+}
+
+function receive(reply: IncomingMessage, receiver: HttpReceiver): void {
+  const source = decompressed(reply);
+  for (const stream of new Set([reply, source]))
+    stream.on("error", (error) => receiver.fail(error));
+  receiver.head(reply.statusCode ?? 0, (name) => reply.headers[name]?.toString());
+  source.on("end", () => receiver.end());
+  source.on("data", (bytes: Buffer) => {
+    const behind = receiver.data(bytes);
+    if (!behind) return;
+    source.pause();
+    void behind.then(() => source.resume());
+  });
+}
+
+// Compression is not asked for, since it costs CPU and delays events, but some gateways apply it anyway.
+function decompressed(reply: IncomingMessage): Readable {
+  const encoding = reply.headers["content-encoding"]?.toLowerCase();
+  if (encoding === undefined || encoding === "identity") return reply;
+  const zlib = process.getBuiltinModule("node:zlib");
+  const inflater = encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip();
+  reply.on("close", () => reply.complete || inflater.destroy());
+  return reply.pipe(inflater);
+}
+
+function throughProxy(target: URL): RequestOptions | undefined {
+  const { env } = process;
+  if (!(env.HTTPS_PROXY || env.https_proxy)) return undefined;
+  const proxy = (require("proxy-from-env") as typeof import("proxy-from-env")).getProxyForUrl(
+    target.href,
+  );
+  if (proxy === "") return undefined;
+  const { HttpsProxyAgent } = require("https-proxy-agent") as typeof import("https-proxy-agent");
+  const host = target.hostname.replace(/^\[|\]$/g, "");
+  return {
+    agent: new HttpsProxyAgent(proxy, { keepAlive: true }),
+    // For an IP address, the agent would check the certificate against "localhost".
+    checkServerIdentity: (_name, certificate) =>
+      process.getBuiltinModule("node:tls").checkServerIdentity(host, certificate),
+  };
+}

@@ -7,39 +7,45 @@ import {
   RateLimitError,
   ServerError,
 } from "../../errors";
-import type { Endpoint, HttpReply } from "./endpoint";
+import type { Failure } from "../shared/failures";
+import type { Endpoint, ReplyHead } from "./endpoint";
 
 const MAX_QUOTED_LENGTH = 500;
 
-export interface Failure {
-  readonly statusCode: number;
-  /** The provider's own words. */
-  readonly message: string;
-  readonly code: string | undefined;
-  readonly header: HttpReply["header"];
-}
-
 /** The typed error for a status, with the provider's message and a remedy. */
-export function statusError(endpoint: Endpoint, modelId: string, failure: Failure): APIError {
-  const { statusCode, code, header } = failure;
-  const [ErrorClass, remedy] = classify(code === "model_not_found" ? 404 : statusCode, code);
+export function statusError(
+  endpoint: Endpoint,
+  modelId: string,
+  failure: Failure & { message: string },
+  header: ReplyHead["header"],
+): APIError {
+  const { status: statusCode, code } = failure;
+  const [ErrorClass, remedy] = classify(STATUS_OVERRIDES[code ?? ""] ?? statusCode, code);
   const quoted = endpoint
     .redact(failure.message)
     .slice(0, MAX_QUOTED_LENGTH)
     .replace(/[.\s]+$/, "");
+  const advice = header("x-should-retry");
   return new ErrorClass(
     `${endpoint.address} answered ${statusCode} for model "${modelId}": ${quoted}. ${remedy}`,
     {
       provider: endpoint.provider,
       statusCode,
       code: code && endpoint.redact(code),
-      requestId: header("x-request-id"),
-      retryAfterMs: retryAfterMs(header),
+      requestId: header("x-request-id") ?? header("request-id") ?? failure.requestId,
+      retryAfterMs: retryAfterMs(header) ?? failure.retryAfterMs,
+      shouldRetry: advice === undefined ? undefined : advice === "true",
     },
   );
 }
 
-function retryAfterMs(header: HttpReply["header"]): number | undefined {
+// These come with status 400.
+const STATUS_OVERRIDES: Partial<Record<string, number>> = Object.assign(
+  Object.create(null) as object,
+  { model_not_found: 404, API_KEY_INVALID: 401 },
+);
+
+function retryAfterMs(header: ReplyHead["header"]): number | undefined {
   const after = header("retry-after") ?? "";
   const readings = [
     Number(header("retry-after-ms")),
@@ -67,7 +73,10 @@ function classify(status: number, code: string | undefined): [typeof APIError, s
     case 403:
       return [PermissionError, "Check that the key may use this model."];
     case 404:
-      return [NotFoundError, "Check the model's name and the baseUrl, which usually ends in /v1."];
+      return [
+        NotFoundError,
+        "Check the model's name and the baseUrl: it ends in /v1 for OpenAI's protocols, and not for Anthropic or Google.",
+      ];
     case 429:
       return [
         RateLimitError,

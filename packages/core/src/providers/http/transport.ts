@@ -6,7 +6,8 @@ export interface HttpRequest {
 
 export interface HttpReceiver {
   head(status: number, header: (name: string) => string | undefined): void;
-  data(bytes: Uint8Array): void;
+  /** Given a promise back, the transport reads no more until it resolves. */
+  data(bytes: Uint8Array): Promise<void> | undefined;
   end(): void;
   fail(error: unknown): void;
 }

@@ -1,77 +1,95 @@
-import type { ChatCompletionMessageParam as WireParam } from "openai/resources/chat/completions";
-import type { AssistantMessage, Message, UserMessage } from "../../messages/message";
-import { isRecord } from "../../schema/json-schema";
-import { withoutExtraEncoding } from "../../schema/parse-arguments";
-import { encodeMedia, type Unsupported } from "./encode-media";
+import type {
+  ChatCompletionContentPart,
+  ChatCompletionMessageParam as WireParam,
+} from "openai/resources/chat/completions";
+import type { Text } from "../../messages/content";
+import type { Media } from "../../messages/media";
+import type { ProviderRequest } from "../provider";
+import type { HistoryCodec } from "../shared/history";
+import { unsupported } from "../shared/params";
+import { dataUrl, fileNameFor } from "../shared/tools";
 import type { WireMessage } from "./wire";
 
-/**
- * One message as the JSON of one or more wire messages, joined by commas.
- * @param isOwn Whether the model being asked wrote it, and so may see its reasoning state.
- */
-export function encodeMessage(message: Message, isOwn: boolean, unsupported: Unsupported): string {
-  return JSON.stringify(toWire(message, isOwn, unsupported)).slice(1, -1);
-}
+const AUDIO_FORMATS: Partial<Record<string, "wav" | "mp3">> = {
+  "audio/wav": "wav",
+  "audio/mp3": "mp3",
+  "audio/mpeg": "mp3",
+};
 
-function toWire(message: Message, isOwn: boolean, unsupported: Unsupported): WireParam[] {
-  switch (message.role) {
-    case "system":
-      return [{ role: "system", content: message.content.text }];
-    case "user":
-      return userMessages(message, unsupported);
-    case "assistant":
-      return [assistantMessage(message, isOwn ? (message.rawMessage as WireMessage | null) : null)];
-  }
-}
+export const CHAT_HISTORY: HistoryCodec<WireMessage> = {
+  callIds: /^.{1,40}$/s,
+  isRaw: (raw) => !("output" in raw || "blocks" in raw || "parts" in raw),
+  system: ({ content }): WireParam[] => [{ role: "system", content: content.text }],
 
-function userMessages({ content }: UserMessage, unsupported: Unsupported): WireParam[] {
-  // Results must come straight after the calls, so text goes last.
-  const wire: WireParam[] = content
-    .filter((part) => part.type === "tool_output")
-    .map((output) => ({ role: "tool", tool_call_id: output.id, content: output.modelText }));
-  const parts = content
-    .filter((part) => part.type !== "tool_output")
-    .map((part) => (part.type === "text" ? part : encodeMedia(part, unsupported)));
-  const [first] = parts;
-  if (parts.length > 1 || (first && first.type !== "text"))
-    wire.push({ role: "user", content: parts });
-  else if (first || wire.length === 0) wire.push({ role: "user", content: first?.text ?? "" });
-  return wire;
-}
+  user({ content }, { wireId }, request): WireParam[] {
+    const wire: WireParam[] = [];
+    const rest: (Text | Media)[] = [];
+    for (const part of content) {
+      if (part.type !== "tool_output") rest.push(part);
+      else {
+        wire.push({ role: "tool", tool_call_id: wireId(part.id), content: part.modelText });
+        // A tool message holds only text.
+        if (part.images.length > 0)
+          rest.push(
+            { type: "text", text: `From the ${part.name} call ${wireId(part.id)}:` },
+            ...part.images,
+          );
+      }
+    }
+    // Results must come straight after the calls, so the rest goes last.
+    const [first] = rest;
+    if (rest.length > 1 || (first && first.type !== "text"))
+      wire.push({ role: "user", content: rest.map((part) => encodePart(part, request)) });
+    else if (first || wire.length === 0) wire.push({ role: "user", content: first?.text ?? "" });
+    return wire;
+  },
 
-function assistantMessage({ content }: AssistantMessage, raw: WireMessage | null): WireParam {
-  const text = content.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
-  const calls = content.filter((part) => part.type === "tool_call");
-  if (calls.length === 0) return { role: "assistant", content: text };
-  // DeepSeek, OpenRouter and Gemini refuse a turn of tool calls without its reasoning state.
-  const reasoning = {
-    reasoning_content: raw?.reasoning_content ?? undefined,
-    reasoning_details: raw?.reasoning_details ?? undefined,
-  };
-  return {
-    role: "assistant",
-    content: text || null,
-    ...reasoning,
-    tool_calls: calls.map(({ id, name, args }, index) => ({
+  assistant({ parts, calls, raw }): WireParam[] {
+    const text = parts
+      .filter((part) => part.type === "text")
+      .map((part) => part.text)
+      .join("\n");
+    if (calls.length === 0) return [{ role: "assistant", content: text }];
+    // DeepSeek, OpenRouter and Gemini refuse a turn of tool calls without its reasoning state.
+    const reasoning = {
+      reasoning_content: raw?.reasoning_content ?? undefined,
+      reasoning_details: raw?.reasoning_details ?? undefined,
+    };
+    const toolCalls = calls.map(({ id, name, args }, index) => ({
       id,
-      type: "function",
-      function: { name: replayableName(name), arguments: replayableArguments(args) },
+      type: "function" as const,
+      function: { name, arguments: args },
       extra_content: raw?.tool_calls?.[index]?.extra_content ?? undefined,
-    })),
-  };
-}
+    }));
+    return [{ role: "assistant", content: text || null, ...reasoning, tool_calls: toolCalls }];
+  },
+};
 
-// Servers check history as they check input, so one malformed call would fail every later request.
-
-function replayableName(name: string): string {
-  return name.replace(/[^\w-]/g, "_").slice(0, 64) || "_";
-}
-
-function replayableArguments(args: string): string {
-  try {
-    const text = withoutExtraEncoding(args);
-    return isRecord(JSON.parse(text)) ? text : "{}";
-  } catch {
-    return "{}";
+function encodePart(part: Text | Media, request: ProviderRequest): ChatCompletionContentPart {
+  if (part.type === "text") return part;
+  const { source } = part;
+  switch (source.type) {
+    case "url_image_source":
+      return { type: "image_url", image_url: { url: source.url } };
+    case "base64_image_source":
+      return { type: "image_url", image_url: { url: dataUrl(source.mimeType, source.data) } };
+    case "base64_audio_source": {
+      const format =
+        AUDIO_FORMATS[source.mimeType] ??
+        unsupported(request, `${source.mimeType} audio`, "Convert it to WAV or MP3.");
+      return { type: "input_audio", input_audio: { data: source.data, format } };
+    }
+    case "text_document_source":
+      return { type: "text", text: source.data };
+    case "base64_document_source":
+      return {
+        type: "file",
+        file: {
+          filename: fileNameFor(source.mediaType),
+          file_data: dataUrl(source.mediaType, source.data),
+        },
+      };
+    case "url_document_source":
+      return unsupported(request, "a document by URL", "Download it, and send its data.");
   }
 }

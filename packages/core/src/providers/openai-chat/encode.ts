@@ -1,95 +1,92 @@
 import type {
+  ChatCompletionCreateParams,
   ChatCompletionFunctionTool,
-  ChatCompletionToolChoiceOption,
 } from "openai/resources/chat/completions";
-import { FeatureNotSupportedError } from "../../errors";
-import type { Message } from "../../messages/message";
-import type { ProviderRequest, ToolSpec } from "../provider";
-import { encodeMessage } from "./encode-messages";
-import { encodeParams } from "./encode-params";
-import { toStrictSchema } from "./strict-schema";
+import { traitsOf } from "../model-table";
+import type { ProviderRequest } from "../provider";
+import type { Connection } from "../shared/connection";
+import { DIALECTS } from "../shared/dialects";
+import { HistoryEncoder } from "../shared/history";
+import { openAIEffort, paramsWithout, unsupported, writeBody } from "../shared/params";
+import { strictSchemaOf, ToolEncoder } from "../shared/tools";
+import { CHAT_HISTORY } from "./encode-messages";
+import type { WireMessage } from "./wire";
 
-/** Writes request bodies. Tools and messages never change, so each is encoded only once. */
-export class RequestEncoder {
-  readonly #tools = new WeakMap<ToolSpec, string>();
-  readonly #ownMessages = new WeakMap<Message, string>();
-  readonly #otherMessages = new WeakMap<Message, string>();
+export class ChatEncoder {
+  readonly #history: HistoryEncoder<WireMessage>;
+  readonly #tools: ToolEncoder;
 
-  constructor(
-    private readonly providerId: string,
-    private readonly supportsStrict: boolean,
-  ) {}
+  constructor(private readonly connection: Connection) {
+    this.#history = new HistoryEncoder({
+      ...CHAT_HISTORY,
+      callIds: connection.preset.callIds ?? CHAT_HISTORY.callIds,
+    });
+    this.#tools = new ToolEncoder(
+      ({ name, description }, parameters, isStrict): ChatCompletionFunctionTool => {
+        // False is spelled out: relays that translate to the Responses API read absence as true.
+        return {
+          type: "function",
+          function: {
+            name,
+            description,
+            parameters,
+            strict: connection.supportsStrict ? isStrict : undefined,
+          },
+        };
+      },
+    );
+  }
 
-  encode({ modelId, modelName, params, messages, tools, toolChoice }: ProviderRequest): string {
-    if (modelName.endsWith(":responses")) {
-      throw new FeatureNotSupportedError(
-        `Model "${modelId}" asks for the Responses API, but this provider speaks Chat Completions. Remove ":responses".`,
-        "responses API",
-        this.providerId,
-        modelId,
+  encode(request: ProviderRequest): string {
+    if (request.webSearch)
+      unsupported(
+        request,
+        "web search over Chat Completions",
+        "Use a model on the Responses API, Anthropic or Google.",
       );
-    }
-    const head = encodeParams(modelName.replace(/:completions$/, ""), params);
-    const history = messages.map((message) => this.#message(message, modelId)).join();
-    const offered = tools.map((tool) => this.#tool(tool, modelId)).join();
-    const choice: ChatCompletionToolChoiceOption | undefined =
-      typeof toolChoice === "object"
-        ? { type: "function", function: { name: toolChoice.name } }
-        : toolChoice;
-    const steering = choice === undefined ? "" : `,"tool_choice":${JSON.stringify(choice)}`;
-    return `${head},"messages":[${history}]${offered && `,"tools":[${offered}]${steering}`}}`;
+    const tools = request.tools.map((tool) =>
+      this.#tools.encode(tool, strictSchemaOf(tool, DIALECTS.openai, this.connection, request)),
+    );
+    const lists = { messages: this.#history.encode(request).join(), tools: tools.join() };
+    return writeBody(this.#renamed(fieldsOf(request)), this.connection.extras(request), lists);
   }
 
-  #message(message: Message, modelId: string): string {
-    const isOwn =
-      message.role === "assistant" &&
-      message.modelId === modelId &&
-      message.providerId === this.providerId;
-    const cache = isOwn ? this.#ownMessages : this.#otherMessages;
-    let json = cache.get(message);
-    if (json === undefined) {
-      json = encodeMessage(message, isOwn, (feature, remedy) => {
-        throw new FeatureNotSupportedError(
-          `Model "${modelId}" cannot be sent ${feature} over Chat Completions. ${remedy}`,
-          feature,
-          this.providerId,
-          modelId,
-        );
-      });
-      // Middleware may pass messages of its own, and edit them between requests.
-      if (Object.isFrozen(message)) cache.set(message, json);
-    }
-    return json;
+  #renamed(fields: object): object {
+    const names = this.connection.preset.fields;
+    if (!names) return fields;
+    const entries = Object.entries(fields).filter(
+      ([name, value]) => value !== undefined && names[name] !== null,
+    );
+    return Object.fromEntries(entries.map(([name, value]) => [names[name] ?? name, value]));
   }
+}
 
-  #tool(tool: ToolSpec, modelId: string): string {
-    let json = this.#tools.get(tool);
-    if (json === undefined) this.#tools.set(tool, (json = this.#encodeTool(tool, modelId)));
-    return json;
-  }
-
-  #encodeTool({ name, description, parameters, strict }: ToolSpec, modelId: string): string {
-    const wire: ChatCompletionFunctionTool = {
-      type: "function",
-      // False is spelled out: relays that translate to the Responses API read absence as true.
-      function: { name, description, parameters, strict: this.supportsStrict ? false : undefined },
-    };
-    if (strict === false) return JSON.stringify(wire);
-
-    const result = this.supportsStrict
-      ? toStrictSchema(parameters)
-      : { obstacle: "the provider is registered with supportsStrict: false" };
-    if ("schema" in result)
-      Object.assign(wire.function, { parameters: result.schema, strict: true });
-    else if (strict) {
-      throw new FeatureNotSupportedError(
-        `Tool "${name}" cannot be strict on model "${modelId}": ${result.obstacle}. Change that, ` +
-          "or remove strict: true; arguments are validated either way.",
-        "strict tools",
-        this.providerId,
-        modelId,
-      );
-    }
-    return JSON.stringify(wire);
-  }
+function fieldsOf(request: ProviderRequest): Omit<ChatCompletionCreateParams, "messages"> {
+  const { modelName, toolChoice, tools, stream } = request;
+  const { sampling, completionTokens, thinking } = traitsOf(modelName);
+  const params = paramsWithout(request, [
+    "topK",
+    !sampling && "temperature",
+    !sampling && "topP",
+    !sampling && "stopSequences",
+    thinking === "none" && "thinking",
+  ]);
+  return {
+    model: modelName,
+    seed: params.seed,
+    max_tokens: completionTokens ? undefined : params.maxTokens,
+    max_completion_tokens: completionTokens ? params.maxTokens : undefined,
+    temperature: params.temperature,
+    top_p: params.topP,
+    stop: params.stopSequences && [...params.stopSequences],
+    reasoning_effort: openAIEffort(params.thinking?.level),
+    tool_choice:
+      tools.length === 0
+        ? undefined
+        : typeof toolChoice === "object"
+          ? { type: "function", function: toolChoice }
+          : toolChoice,
+    stream: stream || undefined,
+    stream_options: stream ? { include_usage: true } : undefined,
+  };
 }

@@ -1,18 +1,27 @@
 // What servers really send, which is looser than OpenAI's own types.
 
 export interface WireToolCall {
+  readonly index?: number | null;
   readonly id?: unknown;
   readonly function?: { readonly name?: unknown; readonly arguments?: unknown } | null;
   /** Gemini's thought signature. */
   readonly extra_content?: unknown;
 }
 
+export interface WirePart {
+  readonly type?: unknown;
+  readonly text?: unknown;
+  readonly thinking?: readonly WirePart[];
+}
+
+/** A whole message, or a delta of one. */
 export interface WireMessage {
-  readonly content?: string | readonly ({ type?: unknown; text?: unknown } | null)[] | null;
+  readonly content?: string | readonly WirePart[] | null;
   readonly refusal?: unknown;
   readonly tool_calls?: readonly WireToolCall[] | null;
+  readonly reasoning?: unknown;
   readonly reasoning_content?: unknown;
-  readonly reasoning_details?: unknown;
+  readonly reasoning_details?: readonly Record<string, unknown>[] | null;
 }
 
 export interface WireUsage {
@@ -24,7 +33,14 @@ export interface WireUsage {
   readonly completion_tokens_details?: { reasoning_tokens?: number } | null;
 }
 
+export interface WireChoice {
+  readonly message?: WireMessage;
+  readonly delta?: WireMessage | null;
+  readonly finish_reason?: unknown;
+  readonly error?: unknown;
+}
+
 export interface WireCompletion {
-  readonly choices: readonly [{ readonly message: WireMessage; readonly finish_reason?: unknown }];
+  readonly choices?: readonly WireChoice[] | null;
   readonly usage?: WireUsage | null;
 }

@@ -1,0 +1,108 @@
+import type {
+  Base64ImageSource,
+  ContentBlockParam,
+  DocumentBlockParam,
+  ImageBlockParam,
+  MessageParam,
+  TextBlockParam,
+} from "@anthropic-ai/sdk/resources/messages";
+import type { Text, ToolCall } from "../../messages/content";
+import type { Media } from "../../messages/media";
+import type { ProviderRequest } from "../provider";
+import type { HistoryCodec } from "../shared/history";
+import { unsupported } from "../shared/params";
+
+// Blocks of blank text are refused.
+const hasContent = (part: { type: string; text?: string }): boolean =>
+  part.type !== "text" || part.text!.trim() !== "";
+
+export const MESSAGES_HISTORY: HistoryCodec<{ blocks: readonly ContentBlockParam[] }> = {
+  callIds: /^[\w-]+$/,
+  needsUniqueIds: true,
+  isRaw: ({ blocks }) => Array.isArray(blocks),
+  // They go in a field of their own.
+  system: () => [],
+
+  user({ content }, { wireId }, request): MessageParam[] {
+    const results = content
+      .filter((part) => part.type === "tool_output")
+      .map(({ id, modelText: text, images, error }): ContentBlockParam => {
+        const parts =
+          images.length > 0
+            ? [{ type: "text", text } as const, ...images].map((part) => encodePart(part, request))
+            : undefined;
+        return {
+          type: "tool_result",
+          tool_use_id: wireId(id),
+          content: parts ?? text,
+          is_error: error ? true : undefined,
+        };
+      });
+    const rest = content.filter((part) => part.type !== "tool_output").filter(hasContent);
+    if (results.length + rest.length === 0)
+      unsupported(request, "an empty message", "Give it some text.");
+    // Results must come first.
+    return [
+      { role: "user", content: [...results, ...rest.map((part) => encodePart(part, request))] },
+    ];
+  },
+
+  assistant({ parts, calls, raw }): MessageParam[] {
+    let position = 0;
+    const blocks = raw
+      ? raw.blocks
+          // Thinking that a cut left unsigned cannot be sent.
+          .filter((block) => block.type !== "thinking" || block.signature)
+          .map((block) =>
+            block.type === "tool_use" && calls[position]
+              ? { ...block, ...toolUse(calls[position++]!) }
+              : block,
+          )
+      : parts.map((part) => (part.type === "text" ? part : toolUse(part)));
+    const content = blocks.filter(hasContent);
+    return content.length > 0 ? [{ role: "assistant", content }] : [];
+  },
+};
+
+function toolUse({ id, name, args }: ToolCall): ContentBlockParam & { type: "tool_use" } {
+  return { type: "tool_use", id, name, input: JSON.parse(args) };
+}
+
+function encodePart(
+  part: Text | Media,
+  request: ProviderRequest,
+): TextBlockParam | ImageBlockParam | DocumentBlockParam {
+  if (part.type === "text") return { type: "text", text: part.text };
+  const { source } = part;
+  switch (source.type) {
+    case "url_image_source":
+      return { type: "image", source: { type: "url", url: source.url } };
+    case "base64_image_source":
+      if (!/^image\/(jpeg|png|gif|webp)$/.test(source.mimeType))
+        unsupported(request, `${source.mimeType} images`, "Convert it to JPEG, PNG, GIF or WebP.");
+      return {
+        type: "image",
+        source: {
+          type: "base64",
+          media_type: source.mimeType as Base64ImageSource["media_type"],
+          data: source.data,
+        },
+      };
+    case "text_document_source":
+      return {
+        type: "document",
+        source: { type: "text", media_type: "text/plain", data: source.data },
+      };
+    case "base64_document_source":
+      if (source.mediaType !== "application/pdf")
+        unsupported(request, `${source.mediaType} documents`, "Send it as a PDF or as text.");
+      return {
+        type: "document",
+        source: { type: "base64", media_type: "application/pdf", data: source.data },
+      };
+    case "url_document_source":
+      return { type: "document", source: { type: "url", url: source.url } };
+    case "base64_audio_source":
+      return unsupported(request, "audio", "Use Google, or OpenAI's Chat Completions.");
+  }
+}

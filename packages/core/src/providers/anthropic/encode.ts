@@ -1,0 +1,208 @@
+import type {
+  ContentBlockParam,
+  MessageCreateParams,
+  MessageParam,
+  Tool,
+  ToolChoice,
+  WebSearchTool20250305,
+} from "@anthropic-ai/sdk/resources/messages";
+import { traitsOf } from "../model-table";
+import type { Params, ProviderRequest, ToolSpec } from "../provider";
+import type { Connection } from "../shared/connection";
+import { ANTHROPIC_BUDGET, DIALECTS } from "../shared/dialects";
+import { HistoryEncoder, systemTexts } from "../shared/history";
+import {
+  BUDGET_SHARES,
+  DEFAULT_MAX_TOKENS,
+  paramsWithout,
+  unsupported,
+  writeBody,
+} from "../shared/params";
+import type { StrictSchema } from "../shared/strict-schema";
+import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
+import { MESSAGES_HISTORY } from "./encode-messages";
+
+const CURRENT_VERSION = "2026-10-21";
+// The current version refuses sampling params, even for the models that have them.
+const SAMPLING_VERSION = "2023-06-01";
+const CACHE = { type: "ephemeral" } as const;
+const WEB_SEARCH = JSON.stringify({
+  type: "web_search_20250305",
+  name: "web_search",
+} satisfies WebSearchTool20250305);
+const MIN_THINKING_BUDGET = 1024;
+
+type Fields = Omit<MessageCreateParams, "messages"> & {
+  temperature?: number;
+  top_p?: number;
+  top_k?: number;
+};
+
+export class MessagesEncoder {
+  readonly #history = new HistoryEncoder(MESSAGES_HISTORY);
+  readonly #tools = new ToolEncoder(({ name, description }, parameters, isStrict): Tool => ({
+    name,
+    description,
+    input_schema: parameters as Tool.InputSchema,
+    strict: isStrict || undefined,
+  }));
+
+  constructor(private readonly connection: Connection) {}
+
+  /**
+   * @param notStrict Tools to send as they are, unless they insist.
+   * @param soFar The blocks of a turn that the server has paused.
+   */
+  encode(
+    request: ProviderRequest,
+    notStrict: WeakSet<ToolSpec>,
+    soFar: readonly object[],
+  ): { body: string; version: string; strictByDefault: ToolSpec[] } {
+    const strict = this.#chooseStrict(request, notStrict);
+    const tools = request.tools.map((tool) => this.#tools.encode(tool, strict.get(tool)));
+    if (request.webSearch) tools.push(WEB_SEARCH);
+    if (tools.length > 0)
+      tools.push(`${tools.pop()!.slice(0, -1)},"cache_control":${JSON.stringify(CACHE)}}`);
+
+    const messages = this.#messages(request);
+    if (soFar.length > 0) messages.push(JSON.stringify({ role: "assistant", content: soFar }));
+    const fields = this.#fields(request);
+    return {
+      body: writeBody(fields, this.connection.extras(request), {
+        messages: messages.join(),
+        tools: tools.join(),
+      }),
+      version:
+        (fields.temperature ?? fields.top_p ?? fields.top_k) === undefined
+          ? CURRENT_VERSION
+          : SAMPLING_VERSION,
+      strictByDefault: [...strict.keys()].filter((tool) => !tool.strict),
+    };
+  }
+
+  /** The budget is for the whole request. Tools that insist are served first. */
+  #chooseStrict(
+    request: ProviderRequest,
+    notStrict: WeakSet<ToolSpec>,
+  ): Map<ToolSpec, StrictSchema> {
+    const chosen = new Map<ToolSpec, StrictSchema>();
+    const left = { ...ANTHROPIC_BUDGET };
+    const insisting = request.tools.filter(({ strict }) => strict);
+    for (const tool of [
+      ...insisting,
+      ...request.tools.filter((each) => !each.strict && !notStrict.has(each)),
+    ]) {
+      const schema = strictSchemaOf(tool, DIALECTS.anthropic, this.connection, request);
+      if (!schema) continue;
+      if (left.tools >= 1 && left.optional >= schema.optional && left.unions >= schema.unions) {
+        chosen.set(tool, schema);
+        left.tools--;
+        left.optional -= schema.optional;
+        left.unions -= schema.unions;
+      } else if (tool.strict) {
+        const { tools, optional, unions } = ANTHROPIC_BUDGET;
+        cannotBeStrict(
+          tool,
+          request,
+          `one request may have ${tools} strict tools, with ${optional} optional and ${unions} union-typed parameters in all`,
+        );
+      }
+    }
+    return chosen;
+  }
+
+  /** Once a conversation is under way, its end is marked for the prompt cache. */
+  #messages(request: ProviderRequest): string[] {
+    const pieces = this.#history.encode(request);
+    const { messages } = request;
+    if (messages.at(-1)?.role !== "user" || !messages.some(({ role }) => role === "assistant"))
+      return pieces;
+    const [last] = this.#history.items(request, messages.length - 1) as [
+      MessageParam & { content: ContentBlockParam[] },
+    ];
+    Object.assign(last.content.at(-1)!, { cache_control: CACHE });
+    return pieces.with(-1, JSON.stringify(last));
+  }
+
+  #fields(request: ProviderRequest): Fields {
+    const { modelName, stream, messages } = request;
+    const traits = traitsOf(modelName);
+    const { level = "default" } = request.params.thinking ?? {};
+    const wantsThinking = traits.thinking !== "none" && level !== "none" && level !== "default";
+    const noSampling = !traits.sampling || wantsThinking;
+    const params = paramsWithout(request, [
+      "seed",
+      noSampling && "temperature",
+      noSampling && "topP",
+      noSampling && "topK",
+      traits.thinking === "none" && "thinking",
+    ]);
+
+    // A turn of tool calls that another model began has no signed thinking, which a budget requires.
+    const { calls, raw } = this.#history.replyAt(request, messages.length - 2);
+    const isUnsigned = traits.thinking === "budget" && calls.length > 0 && !raw;
+    const thinking = isUnsigned
+      ? {}
+      : thinkingFields(request, params, traits.thinking === "budget");
+    const system = systemTexts(request).join("\n\n");
+    return {
+      model: modelName,
+      max_tokens: params.maxTokens ?? DEFAULT_MAX_TOKENS,
+      system: system ? [{ type: "text", text: system, cache_control: CACHE }] : undefined,
+      temperature: params.temperature,
+      top_p: params.topP,
+      top_k: params.topK,
+      stop_sequences: params.stopSequences && [...params.stopSequences],
+      ...thinking,
+      tool_choice: toolChoiceOf(
+        request,
+        traits.forcedTools && thinking.thinking?.type !== "enabled",
+      ),
+      stream: stream || undefined,
+    };
+  }
+}
+
+function thinkingFields(
+  request: ProviderRequest,
+  { thinking, maxTokens = DEFAULT_MAX_TOKENS }: Params,
+  byBudget: boolean,
+): Pick<Fields, "thinking" | "output_config"> {
+  if (!thinking) return {};
+  const { level, includeThoughts } = thinking;
+  if (level === "none") return { thinking: { type: "disabled" } };
+  if (!byBudget) {
+    const effort = level === "default" ? undefined : level === "minimal" ? "low" : level;
+    return {
+      thinking: { type: "adaptive", display: includeThoughts ? "summarized" : undefined },
+      output_config: effort && { effort },
+    };
+  }
+  if (level === "default") return {};
+  if (maxTokens <= MIN_THINKING_BUDGET)
+    unsupported(
+      request,
+      `thinking in ${maxTokens} tokens`,
+      `Set maxTokens above ${MIN_THINKING_BUDGET}.`,
+    );
+  const share = level === "minimal" ? 0 : BUDGET_SHARES[level];
+  return {
+    thinking: {
+      type: "enabled",
+      budget_tokens: Math.max(MIN_THINKING_BUDGET, Math.floor(maxTokens * share)),
+    },
+  };
+}
+
+function toolChoiceOf(request: ProviderRequest, canForce: boolean): ToolChoice | undefined {
+  const { toolChoice, tools, webSearch } = request;
+  if (toolChoice === undefined || (tools.length === 0 && !webSearch)) return undefined;
+  if (toolChoice === "auto" || toolChoice === "none") return { type: toolChoice };
+  if (!canForce)
+    unsupported(
+      request,
+      "a toolChoice that forces a call",
+      'This model, or its thinking budget, rules that out. Use "auto", and ask in the prompt.',
+    );
+  return toolChoice === "required" ? { type: "any" } : { type: "tool", name: toolChoice.name };
+}

@@ -1,0 +1,75 @@
+import type { Content, Part } from "@google/genai" with { "resolution-mode": "import" };
+import type { Text } from "../../messages/content";
+import type { Media } from "../../messages/media";
+import { traitsOf } from "../model-table";
+import type { ProviderRequest } from "../provider";
+import type { HistoryCodec } from "../shared/history";
+import { unsupported } from "../shared/params";
+
+// What Google documents for calls that another model made, which have no signature.
+const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
+
+export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
+  callIds: /^/,
+  isRaw: ({ parts }) => Array.isArray(parts),
+  // They go in a field of their own.
+  system: () => [],
+
+  user({ content }, { calls, raw }, request): Content[] {
+    const ownCalls = raw?.parts.flatMap(({ functionCall }) => functionCall ?? []);
+    const nestsImages = traitsOf(request.modelName).richTools;
+    const rest: (Text | Media)[] = content.filter((part) => part.type !== "tool_output");
+    // Calls may have no ids on the wire, so their order is what pairs them with results.
+    const results = calls.map(({ id, name }, position): Part => {
+      const { modelText, images, error } = content
+        .filter((part) => part.type === "tool_output")
+        .find((output) => output.id === id)!;
+      if (!nestsImages) rest.push(...images);
+      const parts =
+        nestsImages && images.length > 0
+          ? images.map((image) => ({ inlineData: encodePart(image, request).inlineData }))
+          : undefined;
+      return {
+        functionResponse: {
+          id: ownCalls?.[position]?.id,
+          name,
+          response: error ? { error: modelText } : { output: modelText },
+          parts,
+        },
+      };
+    });
+    const turns = [results, rest.map((part) => encodePart(part, request))];
+    return turns.filter((parts) => parts.length > 0).map((parts) => ({ role: "user", parts }));
+  },
+
+  assistant({ parts, calls, raw }): Content[] {
+    const wire =
+      raw?.parts.filter((part) => part.text !== "" || part.thoughtSignature) ??
+      parts.map((part): Part => {
+        if (part.type === "text") return { text: part.text };
+        const functionCall = {
+          name: part.name,
+          args: JSON.parse(part.args) as Record<string, unknown>,
+        };
+        return {
+          functionCall,
+          thoughtSignature: part === calls[0] ? FOREIGN_SIGNATURE : undefined,
+        };
+      });
+    return wire.length > 0 ? [{ role: "model", parts: wire }] : [];
+  },
+};
+
+function encodePart(part: Text | Media, request: ProviderRequest): Part {
+  if (part.type === "text") return { text: part.text };
+  const { source } = part;
+  if ("url" in source)
+    return unsupported(request, `${part.type}s by URL`, "Download it, and send its data.");
+  if (source.type === "text_document_source") return { text: source.data };
+  return {
+    inlineData: {
+      mimeType: "mimeType" in source ? source.mimeType : source.mediaType,
+      data: source.data,
+    },
+  };
+}

@@ -1,0 +1,148 @@
+import type {
+  Content,
+  FunctionCallingConfigMode,
+  FunctionDeclaration,
+  GenerationConfig,
+  ThinkingConfig,
+  ThinkingLevel,
+  Tool,
+  ToolConfig,
+} from "@google/genai" with { "resolution-mode": "import" };
+import { type Traits, traitsOf } from "../model-table";
+import type { Params, ProviderRequest } from "../provider";
+import type { Connection } from "../shared/connection";
+import { DIALECTS } from "../shared/dialects";
+import { HistoryEncoder, systemTexts } from "../shared/history";
+import {
+  BUDGET_SHARES,
+  DEFAULT_MAX_TOKENS,
+  paramsWithout,
+  unsupported,
+  writeBody,
+} from "../shared/params";
+import { toStrictSchema } from "../shared/strict-schema";
+import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
+import { GEMINI_HISTORY } from "./encode-contents";
+
+const WEB_SEARCH = JSON.stringify({ googleSearch: {} } satisfies Tool);
+
+interface Fields {
+  systemInstruction?: Content | undefined;
+  toolConfig?: ToolConfig | undefined;
+  generationConfig: GenerationConfig;
+}
+
+export class GeminiEncoder {
+  readonly #history = new HistoryEncoder(GEMINI_HISTORY);
+  readonly #tools = new ToolEncoder(
+    ({ name, description }, parametersJsonSchema): FunctionDeclaration => ({
+      name,
+      description,
+      parametersJsonSchema,
+    }),
+  );
+
+  constructor(private readonly connection: Connection) {}
+
+  encode(request: ProviderRequest): string {
+    const traits = traitsOf(request.modelName);
+    // Gemini's subset is sent whether or not calls are held to it.
+    const declarations = request.tools.map((tool) => {
+      const subset = toStrictSchema(tool.parameters, DIALECTS.google);
+      return this.#tools.encode(tool, "schema" in subset ? subset : undefined);
+    });
+    const tools =
+      declarations.length > 0 ? [`{"functionDeclarations":[${declarations.join()}]}`] : [];
+    if (request.webSearch && tools.length > 0 && !traits.richTools)
+      unsupported(
+        request,
+        "web search beside other tools",
+        "Use Gemini 3 or later, or only one of the two.",
+      );
+    if (request.webSearch) tools.push(WEB_SEARCH);
+
+    const params = paramsWithout(request, [traits.thinking === "none" && "thinking"]);
+    const system = systemTexts(request);
+    const fields: Fields = {
+      systemInstruction:
+        system.length > 0 ? { parts: system.map((text) => ({ text })) } : undefined,
+      toolConfig: declarations.length > 0 ? this.#toolConfig(request) : undefined,
+      generationConfig: {
+        temperature: params.temperature,
+        topP: params.topP,
+        topK: params.topK,
+        seed: params.seed,
+        maxOutputTokens: params.maxTokens,
+        stopSequences: params.stopSequences && [...params.stopSequences],
+        thinkingConfig: thinkingConfig(params, traits),
+      },
+    };
+    return writeBody(fields, this.connection.extras(request), {
+      contents: this.#history.encode(request).join(),
+      tools: tools.join(),
+    });
+  }
+
+  /** Strictness is a mode of the whole request here, so it is used only where a tool insists. */
+  #toolConfig(request: ProviderRequest): ToolConfig | undefined {
+    const { toolChoice, tools, webSearch } = request;
+    const insisting = tools.filter(
+      (tool) => tool.strict && strictSchemaOf(tool, DIALECTS.google, this.connection, request),
+    );
+    const refusing = tools.find(({ strict }) => strict === false);
+    if (insisting[0] && refusing)
+      cannotBeStrict(
+        insisting[0],
+        request,
+        `that would bind "${refusing.name}" too, which has strict: false`,
+      );
+
+    const isFree = toolChoice === undefined || toolChoice === "auto";
+    const mode =
+      toolChoice === "none"
+        ? "NONE"
+        : !isFree
+          ? "ANY"
+          : insisting.length > 0 || webSearch
+            ? "VALIDATED"
+            : undefined;
+    if (mode === undefined) return undefined;
+    return {
+      functionCallingConfig: {
+        mode: mode as FunctionCallingConfigMode,
+        allowedFunctionNames: typeof toolChoice === "object" ? [toolChoice.name] : undefined,
+      },
+      includeServerSideToolInvocations: webSearch || undefined,
+    };
+  }
+}
+
+function thinkingConfig(
+  { thinking, maxTokens = DEFAULT_MAX_TOKENS }: Params,
+  traits: Traits,
+): ThinkingConfig | undefined {
+  if (!thinking) return undefined;
+  const { level, includeThoughts } = thinking;
+  if (traits.thinking === "budget") {
+    return {
+      includeThoughts,
+      thinkingBudget:
+        level === "none"
+          ? 0
+          : level === "default"
+            ? -1
+            : Math.floor(maxTokens * BUDGET_SHARES[level]),
+    };
+  }
+  const [least, middle] = traits.twoLevels ? ["LOW", "HIGH"] : ["MINIMAL", "MEDIUM"];
+  const levels = {
+    default: undefined,
+    none: least,
+    minimal: least,
+    low: "LOW",
+    medium: middle,
+    high: "HIGH",
+    max: "HIGH",
+  };
+  return { includeThoughts, thinkingLevel: levels[level] as ThinkingLevel | undefined };
+}

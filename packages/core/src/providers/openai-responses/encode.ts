@@ -1,0 +1,74 @@
+import type {
+  FunctionTool,
+  ResponseCreateParams,
+  WebSearchTool,
+} from "openai/resources/responses/responses";
+import { traitsOf } from "../model-table";
+import type { ProviderRequest } from "../provider";
+import type { Connection } from "../shared/connection";
+import { DIALECTS } from "../shared/dialects";
+import { HistoryEncoder } from "../shared/history";
+import { openAIEffort, paramsWithout, writeBody } from "../shared/params";
+import { strictSchemaOf, ToolEncoder } from "../shared/tools";
+import { RESPONSES_HISTORY } from "./encode-input";
+
+const WEB_SEARCH = JSON.stringify({ type: "web_search" } satisfies WebSearchTool);
+
+export class ResponsesEncoder {
+  readonly #history = new HistoryEncoder(RESPONSES_HISTORY);
+  // `strict` is always sent, since its absence means true.
+  readonly #tools = new ToolEncoder(({ name, description }, parameters, strict): FunctionTool => ({
+    type: "function",
+    name,
+    description,
+    parameters,
+    strict,
+  }));
+
+  constructor(private readonly connection: Connection) {}
+
+  encode(request: ProviderRequest): string {
+    const tools = request.tools.map((tool) =>
+      this.#tools.encode(tool, strictSchemaOf(tool, DIALECTS.openai, this.connection, request)),
+    );
+    if (request.webSearch) tools.push(WEB_SEARCH);
+    return writeBody(fieldsOf(request), this.connection.extras(request), {
+      input: this.#history.encode(request).join(),
+      tools: tools.join(),
+    });
+  }
+}
+
+function fieldsOf(request: ProviderRequest): ResponseCreateParams {
+  const { modelName, toolChoice, tools, stream } = request;
+  const { sampling, thinking: kind } = traitsOf(modelName);
+  const refused = [
+    "topK",
+    "seed",
+    "stopSequences",
+    !sampling && "temperature",
+    !sampling && "topP",
+    kind === "none" && "thinking",
+  ] as const;
+  const { temperature, topP, maxTokens, thinking } = paramsWithout(request, refused);
+  return {
+    model: modelName,
+    // The conversation is kept here, so the provider need not keep it too.
+    store: false,
+    include: kind === "none" ? undefined : ["reasoning.encrypted_content"],
+    temperature,
+    top_p: topP,
+    max_output_tokens: maxTokens,
+    reasoning: thinking && {
+      effort: openAIEffort(thinking.level),
+      summary: thinking.includeThoughts ? "auto" : undefined,
+    },
+    tool_choice:
+      tools.length === 0 && !request.webSearch
+        ? undefined
+        : typeof toolChoice === "object"
+          ? { type: "function", name: toolChoice.name }
+          : toolChoice,
+    stream: stream || undefined,
+  };
+}

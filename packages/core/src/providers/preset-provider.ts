@@ -1,0 +1,69 @@
+import { traitsOf } from "./model-table";
+import type { Preset, ProtocolName } from "./presets";
+import type { Emit, Provider, ProviderOptions, ProviderRequest } from "./provider";
+import type { Connection } from "./shared/connection";
+import { unsupported } from "./shared/params";
+
+export interface Protocol {
+  send(request: ProviderRequest, emit: Emit): Promise<void>;
+}
+
+// Loaded on first use, so that an app pays only for the protocols that it speaks.
+const LOADERS: Record<ProtocolName, (connection: Connection) => Promise<Protocol>> = {
+  chat: async (connection) => new (await import("./openai-chat")).OpenAIChat(connection),
+  responses: async (connection) =>
+    new (await import("./openai-responses")).OpenAIResponses(connection),
+  anthropic: async (connection) => new (await import("./anthropic")).AnthropicMessages(connection),
+  google: async (connection) => new (await import("./google")).Gemini(connection),
+};
+
+/** A vendor or relay, reached through one of the built-in protocols. */
+export class PresetProvider implements Provider {
+  readonly #preset: Preset;
+  readonly #options: ProviderOptions;
+  readonly #loaded: Partial<Record<ProtocolName, Protocol>> = {};
+
+  constructor(
+    readonly id: string,
+    preset: Preset,
+    options: ProviderOptions,
+  ) {
+    this.#preset = preset;
+    this.#options = options;
+  }
+
+  async send(request: ProviderRequest, emit: Emit): Promise<void> {
+    const [, bareName, suffix] = /^(.*):(completions|responses)$/s.exec(request.modelName) ?? [];
+    const name = this.#protocolFor(request, suffix);
+    if (!this.#loaded[name]) {
+      const { Connection } = await import("./shared/connection");
+      const protocol = await LOADERS[name](new Connection(this.id, this.#preset, this.#options));
+      this.#loaded[name] ??= protocol;
+    }
+    return this.#loaded[name].send(
+      bareName === undefined ? request : { ...request, modelName: bareName },
+      emit,
+    );
+  }
+
+  #protocolFor(request: ProviderRequest, suffix: string | undefined): ProtocolName {
+    const { protocol, alsoChat, scope } = this.#preset;
+    const asked =
+      suffix === undefined ? undefined : suffix === "completions" ? "chat" : "responses";
+    if (asked && (asked === protocol || alsoChat)) return asked;
+    if (asked)
+      unsupported(
+        request,
+        `the :${suffix} API`,
+        "Remove that suffix, or register the provider for that API.",
+      );
+    if (!alsoChat) return protocol;
+
+    const hasAudio = request.messages.some(
+      (message) => message.role === "user" && message.content.some(({ type }) => type === "audio"),
+    );
+    // Under a scope of its own it is a relay, and most relays speak only Chat Completions.
+    const isRelay = this.id === "openai" && !request.modelId.startsWith(scope);
+    return hasAudio || isRelay || traitsOf(request.modelName).chatOnly ? "chat" : protocol;
+  }
+}

@@ -1,0 +1,150 @@
+import type { AssistantPart, Text, ToolCall } from "../../messages/content";
+import type { AssistantMessage, Message, SystemMessage, UserMessage } from "../../messages/message";
+import { isRecord } from "../../schema/json-schema";
+import { withoutExtraEncoding } from "../../schema/parse-arguments";
+import type { ProviderRequest } from "../provider";
+
+/** An earlier reply, made fit to send to the model that is asked now. */
+export interface PastReply<Raw> {
+  /** Its text and calls, with ids, names and arguments that the provider accepts. */
+  readonly parts: readonly (Text | ToolCall)[];
+  readonly calls: readonly ToolCall[];
+  /** The provider's own form, with its reasoning state, if this same model wrote it. */
+  readonly raw: Raw | undefined;
+  readonly wireId: (id: string) => string;
+}
+
+/** How one protocol writes messages. Each method gives zero or more items of the request's list. */
+export interface HistoryCodec<Raw> {
+  readonly callIds: RegExp;
+  /** Whether ids have to differ across the whole conversation, as other servers' may not. */
+  readonly needsUniqueIds?: boolean;
+  /** Whether a stored raw message is in this protocol's form. */
+  isRaw(rawMessage: Record<string, unknown>): boolean;
+  system(message: SystemMessage): readonly object[];
+  assistant(reply: PastReply<Raw>): readonly object[];
+  /** @param answered The reply whose calls the message's outputs answer. */
+  user(message: UserMessage, answered: PastReply<Raw>, request: ProviderRequest): readonly object[];
+}
+
+const NO_REPLY: PastReply<never> = { parts: [], calls: [], raw: undefined, wireId: (id) => id };
+
+/** Writes a conversation as JSON. Messages never change, so each is encoded only once. */
+export class HistoryEncoder<Raw> {
+  readonly #encoded = new WeakMap<Message, { modelId: string; variant: number; json: string }>();
+
+  constructor(private readonly codec: HistoryCodec<Raw>) {}
+
+  /** The JSON of each message that has any. */
+  encode(request: ProviderRequest): string[] {
+    const { messages, modelId, params } = request;
+    const pieces: string[] = [];
+    for (let position = 0; position < messages.length; position++) {
+      const message = messages[position]!;
+      const variant =
+        (this.codec.needsUniqueIds ? position * 2 : 0) +
+        (params.thinking?.encodeThoughtsAsText ? 1 : 0);
+      let known = this.#encoded.get(message);
+      if (known?.modelId !== modelId || known.variant !== variant) {
+        known = {
+          modelId,
+          variant,
+          json: JSON.stringify(this.items(request, position)).slice(1, -1),
+        };
+        // Middleware may pass messages of its own, and edit them between requests.
+        if (Object.isFrozen(message)) this.#encoded.set(message, known);
+      }
+      if (known.json !== "") pieces.push(known.json);
+    }
+    return pieces;
+  }
+
+  items(request: ProviderRequest, position: number): readonly object[] {
+    const message = request.messages[position]!;
+    if (message.role === "system") return this.codec.system(message);
+    if (message.role === "assistant") return this.codec.assistant(this.replyAt(request, position));
+    return this.codec.user(message, this.replyAt(request, position - 1), request);
+  }
+
+  replyAt(request: ProviderRequest, position: number): PastReply<Raw> {
+    const message = request.messages[position];
+    if (message?.role !== "assistant") return NO_REPLY;
+    const asText = request.params.thinking?.encodeThoughtsAsText ?? false;
+    const raw = asText ? undefined : this.#rawOf(message, request);
+    const salt = !raw && this.codec.needsUniqueIds ? `${position}:` : "";
+    const wireId = (id: string): string =>
+      salt === "" && this.codec.callIds.test(id) ? id : nineCharacters(salt + id);
+
+    let made: Pick<PastReply<Raw>, "parts" | "calls"> | undefined;
+    const make = (): Pick<PastReply<Raw>, "parts" | "calls"> => {
+      const parts = message.content
+        .map((part) => replayable(part, asText, wireId))
+        .filter((part) => part !== undefined);
+      return { parts, calls: parts.filter((part) => part.type === "tool_call") };
+    };
+    // Most protocols write a reply's results from its ids alone.
+    return {
+      raw,
+      wireId,
+      get parts(): PastReply<Raw>["parts"] {
+        return (made ??= make()).parts;
+      },
+      get calls(): readonly ToolCall[] {
+        return (made ??= make()).calls;
+      },
+    };
+  }
+
+  #rawOf(
+    { rawMessage, modelId, providerId }: AssistantMessage,
+    request: ProviderRequest,
+  ): Raw | undefined {
+    const isOwn = modelId === request.modelId && providerId === request.providerId;
+    return isOwn && isRecord(rawMessage) && this.codec.isRaw(rawMessage)
+      ? (rawMessage as Raw)
+      : undefined;
+  }
+}
+
+/** Servers check history as they check input, so one malformed call would fail every later request. */
+function replayable(
+  part: AssistantPart,
+  thoughtsAsText: boolean,
+  wireId: (id: string) => string,
+): Text | ToolCall | undefined {
+  if (part.type === "text") return part.text === "" ? undefined : part;
+  if (part.type === "thought")
+    return thoughtsAsText ? { type: "text", text: `**Thinking:** ${part.thought}` } : undefined;
+  const name = part.name
+    .replace(/[^\w-]/g, "_")
+    .replace(/^(?![a-zA-Z_])/, "_")
+    .slice(0, 64);
+  return { type: "tool_call", id: wireId(part.id), name, args: objectText(part.args) };
+}
+
+function objectText(args: string): string {
+  try {
+    const text = withoutExtraEncoding(args);
+    return isRecord(JSON.parse(text)) ? text : "{}";
+  } catch {
+    return "{}";
+  }
+}
+
+/** The one form of id that every provider accepts. It is the same for a call and its result. */
+function nineCharacters(id: string): string {
+  return process
+    .getBuiltinModule("node:crypto")
+    .createHash("sha256")
+    .update(id)
+    .digest("base64")
+    .replace(/[^A-Za-z0-9]/g, "")
+    .slice(0, 9);
+}
+
+export function systemTexts({ messages }: ProviderRequest): string[] {
+  return messages
+    .filter((message) => message.role === "system")
+    .map(({ content }) => content.text)
+    .filter(Boolean);
+}

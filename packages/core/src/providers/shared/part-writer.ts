@@ -1,0 +1,98 @@
+import type { FinishReason, Usage } from "../../messages/chunks";
+import type { Emit } from "../provider";
+
+const END_CHUNKS = {
+  text: "text_end_chunk",
+  thought: "thought_end_chunk",
+  call: "tool_call_end_chunk",
+} as const;
+
+/** Emits deltas with the start and end chunks that belong around them. */
+export class PartWriter {
+  #open: keyof typeof END_CHUNKS | undefined;
+  #behind: Promise<void> | undefined;
+
+  constructor(private readonly sink: Emit) {}
+
+  text(delta: unknown): void {
+    if (typeof delta !== "string" || delta === "") return;
+    if (this.#open !== "text") this.#start("text", { type: "text_start_chunk" });
+    this.emit({ type: "text_chunk", delta });
+  }
+
+  thought(delta: unknown): void {
+    if (typeof delta !== "string" || delta === "") return;
+    if (this.#open !== "thought") this.#start("thought", { type: "thought_start_chunk" });
+    this.emit({ type: "thought_chunk", delta });
+  }
+
+  call(id: unknown, name: unknown): void {
+    this.#start("call", { type: "tool_call_start_chunk", id: stringOf(id), name: stringOf(name) });
+  }
+
+  /** Takes JSON text, or a value that the provider has already parsed. */
+  args(given: unknown): void {
+    const delta = typeof given === "string" ? given : given == null ? "" : JSON.stringify(given);
+    if (delta !== "") this.emit({ type: "tool_call_chunk", delta });
+  }
+
+  close(): void {
+    if (this.#open) this.emit({ type: END_CHUNKS[this.#open] });
+    this.#open = undefined;
+  }
+
+  finish(
+    finishReason: FinishReason | undefined,
+    usage: Usage | undefined,
+    rawMessage: unknown,
+  ): void {
+    this.close();
+    if (finishReason) this.emit({ type: "finish_reason_chunk", finishReason });
+    if (usage) this.emit({ type: "usage_chunk", usage });
+    this.emit({ type: "raw_message_chunk", rawMessage });
+  }
+
+  emit(chunk: Parameters<Emit>[0]): void {
+    this.#behind = this.sink(chunk) ?? this.#behind;
+  }
+
+  /** What to wait for before reading on, if the reader has fallen behind since this was last asked. */
+  takeBackPressure(): Promise<void> | undefined {
+    const behind = this.#behind;
+    this.#behind = undefined;
+    return behind;
+  }
+
+  #start(kind: keyof typeof END_CHUNKS, chunk: Parameters<Emit>[0]): void {
+    this.close();
+    this.#open = kind;
+    this.emit(chunk);
+  }
+}
+
+export function stringOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+type Counts = Partial<
+  Record<
+    "input" | "output" | "cacheRead" | "cacheWrite" | "reasoning" | "searches",
+    number | null | undefined
+  >
+>;
+
+export function toUsage(
+  { input, output, cacheRead, cacheWrite, reasoning, searches }: Counts,
+  raw: unknown,
+): Usage {
+  return {
+    inputTokens: input ?? 0,
+    outputTokens: output ?? 0,
+    cacheReadTokens: cacheRead ?? 0,
+    cacheWriteTokens: cacheWrite ?? 0,
+    reasoningTokens: reasoning ?? 0,
+    totalTokens: (input ?? 0) + (output ?? 0),
+    providerToolUsage: searches ? [{ name: "web_search", callCount: searches }] : null,
+    raw,
+  };
+}

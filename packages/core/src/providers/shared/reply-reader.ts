@@ -1,0 +1,126 @@
+import { createParser, type EventSourceParser } from "eventsource-parser";
+import { ConnectionError, LLMError, ResponseValidationError } from "../../errors";
+import { isRecord } from "../../schema/json-schema";
+import type { Endpoint, Reader, ReplyHead } from "../http/endpoint";
+import { statusError } from "../http/status-errors";
+import { readFailure, ReportedFailure } from "./failures";
+import type { PartWriter } from "./part-writer";
+
+/** Turns one protocol's JSON into chunks. It may throw anything at JSON of another shape. */
+export interface Decoder {
+  whole(json: never): void;
+  event(json: never): void;
+  /** Whether the events so far make a complete reply. */
+  readonly isComplete: boolean;
+  end(): void;
+}
+
+/** Reads one HTTP reply: an error, a JSON body or server-sent events. */
+export class ReplyReader implements Reader {
+  readonly #utf8 = new TextDecoder();
+  #head!: ReplyHead;
+  #events: EventSourceParser | undefined;
+  #sawEvent = false;
+  #isEnding = false;
+  /** The body or, in a stream, the lines that are not events: some servers put a JSON reply there. */
+  #text = "";
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly request: { readonly modelId: string; readonly stream: boolean },
+    private readonly decoder: Decoder,
+    private readonly writer: PartWriter,
+  ) {}
+
+  head(head: ReplyHead): void {
+    this.#head = head;
+    if (!this.request.stream || head.status >= 300) return;
+    this.#events = createParser({
+      onEvent: ({ data }) => this.#onEvent(data),
+      onError: ({ line }) => (this.#text += `${line}\n`),
+    });
+    this.writer.emit({ type: "stream_open_chunk" });
+  }
+
+  data(bytes: Uint8Array): Promise<void> | undefined {
+    const text = this.#utf8.decode(bytes, { stream: true });
+    if (this.#events) this.#events.feed(text);
+    else this.#text += text;
+    return this.writer.takeBackPressure();
+  }
+
+  end(): void {
+    this.#isEnding = true;
+    // A last event may lack its blank line.
+    this.#events?.feed("\n\n");
+    const text = this.#text;
+    const json = parse(text);
+    if (this.#head.status >= 300 || json?.error) throw this.#failure(json, text);
+
+    if (this.#sawEvent && !this.decoder.isComplete) throw this.#cutShort();
+    if (this.#events && !this.#sawEvent && text === "") throw this.#cutShort();
+    this.#decode(text, () => {
+      if (!this.#sawEvent) this.decoder.whole(json as never);
+      this.decoder.end();
+    });
+    if (!this.request.stream) this.writer.emit({ type: "raw_reply_chunk", raw: json });
+  }
+
+  #onEvent(data: string): void {
+    this.#sawEvent = true;
+    if (data === "[DONE]" || data === "") return;
+    const json = parse(data);
+    if (!json && this.#isEnding) throw this.#cutShort();
+    if (json?.error || json?.type === "error") throw this.#failure(json, data);
+    this.#decode(data, () => this.decoder.event(json as never));
+  }
+
+  #decode(text: string, decode: () => void): void {
+    try {
+      decode();
+    } catch (thrown) {
+      if (thrown instanceof LLMError) throw thrown;
+      if (thrown instanceof ReportedFailure) throw this.#failure({ error: thrown.reported }, text);
+      const { address, provider } = this.endpoint;
+      const found = this.endpoint.redact(summarize(text)).slice(0, 200);
+      throw new ResponseValidationError(
+        `${address} did not answer in the provider's protocol, but with: ${found}. Check that the baseUrl is the API's, as the vendor's SDK takes it.`,
+        { provider },
+      );
+    }
+  }
+
+  #failure(json: unknown, text: string): Error {
+    const { status, header } = this.#head;
+    const failure = readFailure(json);
+    const reported = {
+      ...failure,
+      status: status >= 300 ? status : failure.status,
+      message: failure.message ?? summarize(text),
+    };
+    return statusError(this.endpoint, this.request.modelId, reported, header);
+  }
+
+  #cutShort(): Error {
+    const { address, provider } = this.endpoint;
+    return new ConnectionError(
+      `The stream from ${address} ended before the reply did. Send the request again.`,
+      { provider },
+    );
+  }
+}
+
+function parse(text: string): Record<string, unknown> | undefined {
+  try {
+    const json: unknown = JSON.parse(text);
+    return isRecord(json) ? json : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function summarize(text: string): string {
+  if (/^\s*</.test(text))
+    return "an HTML page, so a proxy or a web site answered in place of the API";
+  return text.trim() || "an empty body";
+}

@@ -1,0 +1,68 @@
+import { FeatureNotSupportedError } from "../../errors";
+import type { JsonSchema } from "../../schema/json-schema";
+import { traitsOf } from "../model-table";
+import type { ProviderRequest, ToolSpec } from "../provider";
+import type { Connection } from "./connection";
+import type { Dialect } from "./dialects";
+import { type StrictSchema, toStrictSchema } from "./strict-schema";
+
+/** A tool's strict schema, or undefined if it is to be sent as it is. Throws if it insists and cannot. */
+export function strictSchemaOf(
+  tool: ToolSpec,
+  dialect: Dialect,
+  connection: Connection,
+  request: ProviderRequest,
+): StrictSchema | undefined {
+  if (tool.strict === false) return undefined;
+  const isOffered = connection.supportsStrict && traitsOf(request.modelName).strict;
+  const result = isOffered
+    ? toStrictSchema(tool.parameters, dialect)
+    : { obstacle: "that model or provider has no strict mode" };
+  if ("schema" in result) return result;
+  return tool.strict ? cannotBeStrict(tool, request, result.obstacle) : undefined;
+}
+
+export function cannotBeStrict(
+  { name }: ToolSpec,
+  { providerId, modelId }: ProviderRequest,
+  obstacle: string,
+): never {
+  throw new FeatureNotSupportedError(
+    `Tool "${name}" cannot be strict on model "${modelId}": ${obstacle}. Change that, or remove strict: true; arguments are validated either way.`,
+    "strict tools",
+    providerId,
+    modelId,
+  );
+}
+
+/** Keeps each tool's JSON, in its plain and its strict form. */
+export class ToolEncoder {
+  readonly #plain = new WeakMap<ToolSpec, string>();
+  readonly #strict = new WeakMap<ToolSpec, string>();
+
+  constructor(
+    private readonly toWire: (tool: ToolSpec, parameters: JsonSchema, isStrict: boolean) => object,
+  ) {}
+
+  encode(tool: ToolSpec, strict: StrictSchema | undefined): string {
+    const cache = strict ? this.#strict : this.#plain;
+    let json = cache.get(tool);
+    if (json === undefined)
+      cache.set(
+        tool,
+        (json = JSON.stringify(
+          this.toWire(tool, strict?.schema ?? tool.parameters, strict !== undefined),
+        )),
+      );
+    return json;
+  }
+}
+
+export function dataUrl(mimeType: string, data: string): string {
+  return `data:${mimeType};base64,${data}`;
+}
+
+/** OpenAI tells a file's kind by its name. */
+export function fileNameFor(mediaType: string): string {
+  return `document.${mediaType.split("/").at(-1)}`;
+}
