@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { llm } from "toolscope";
 import { KEY } from "../../../test/support/chat-server";
-import { frame, MODELS, type Step, useVendors } from "../../../test/support/vendors";
+import { MODELS, type Step, useVendors } from "../../../test/support/vendors";
 
 const vendors = useVendors();
 const define = (name: string, properties: llm.JsonSchema["properties"] = {}, strict?: boolean) =>
@@ -119,7 +119,7 @@ const ALL: llm.Params = {
 test.each<[string, llm.Params, object]>([
   ["openai/gpt-4o", ALL, { temperature: 0, top_p: 0.5, max_output_tokens: 5000, store: false }],
   [
-    "openai/gpt-5",
+    "openai/gpt-5.2",
     { ...ALL, thinking: { level: "max", includeThoughts: true } },
     {
       max_output_tokens: 5000,
@@ -132,8 +132,9 @@ test.each<[string, llm.Params, object]>([
   [
     "anthropic/claude-sonnet-4-5",
     ALL,
-    { temperature: 0, top_p: 0.5, top_k: 3, max_tokens: 5000, stop_sequences: ["x"] },
+    { temperature: 0, top_k: 3, max_tokens: 5000, stop_sequences: ["x"] },
   ],
+  ["anthropic/claude-haiku-4-5", { topP: 0.5 }, { top_p: 0.5, max_tokens: 16_000 }],
   [
     "anthropic/claude-sonnet-4-5",
     { temperature: 0, thinking: { level: "medium" } },
@@ -174,6 +175,31 @@ test.each<[string, llm.Params, object]>([
   } = await sent(id, params);
   expect(rest).toEqual(fields);
 });
+
+test.each<[string, llm.ThinkingLevel, number, string | number]>([
+  ["openai/gpt-5-mini", "none", 5000, "minimal"],
+  ["openai/gpt-5-mini:completions", "max", 5000, "high"],
+  ["openai/gpt-5.1", "minimal", 5000, "low"],
+  ["openai/gpt-5.2", "none", 5000, "none"],
+  ["openai/gpt-5-pro", "low", 5000, "high"],
+  ["openai/o3", "none", 5000, "low"],
+  ["google/gemini-3-flash-preview", "none", 5000, "MINIMAL"],
+  ["google/gemini-3.1-pro-preview", "none", 5000, "LOW"],
+  ["google/gemini-2.5-flash", "none", 5000, 0],
+  ["google/gemini-2.5-flash", "max", 65_000, 24_576],
+  ["google/gemini-2.5-flash-lite", "low", 500, 512],
+  ["google/gemini-2.5-pro", "none", 500, 128],
+  ["google/gemini-2.5-pro", "max", 65_000, 32_768],
+])(
+  "%s gets thinking level %s, with maxTokens %d, as %s",
+  async (id, level, maxTokens, expected) => {
+    const body = await sent(id, { thinking: { level }, maxTokens });
+    const { thinkingLevel, thinkingBudget } = body.generationConfig?.thinkingConfig ?? {};
+    expect(body.reasoning?.effort ?? body.reasoning_effort ?? thinkingLevel ?? thinkingBudget).toBe(
+      expected,
+    );
+  },
+);
 
 const AUDIO: llm.Audio = {
   type: "audio",
@@ -419,6 +445,32 @@ describe("presets", () => {
 
   test("need no registering, and name their key", async () => {
     await expect(send("groq/m")).rejects.toThrow(/Set GROQ_API_KEY/);
+  });
+
+  async function handOver(id: llm.ProviderId, ...more: string[]) {
+    let messages: any[] = [];
+    const fetch: llm.ProviderOptions["fetch"] = async (_url, { body }) => {
+      ({ messages } = await new Response(body).json());
+      return Response.json({ choices: [{ message: { content: "Done." }, finish_reason: "stop" }] });
+    };
+    llm.registerProvider(id, { baseUrl: vendors.origin, fetch });
+    vendors.script({ calls: [["ping", {}]] });
+    const first = await send(MODELS.anthropic, {}, { tools: [ping] });
+    await first.resume([...(await first.executeTools()), ...more], { model: `${id}/any` });
+    return messages;
+  }
+
+  test("DeepSeek gets reasoning_content on another model's calls", async () => {
+    expect((await handOver("deepseek"))[1]).toMatchObject({ reasoning_content: "" });
+  });
+
+  test("Mistral never gets a user message straight after a result", async () => {
+    const roles = async (...more: string[]) =>
+      (await handOver("mistral", ...more)).map(({ role }) => role).join();
+    expect([await roles(), await roles("And?")]).toEqual([
+      "user,assistant,tool",
+      "user,assistant,tool,assistant,user",
+    ]);
   });
 
   test("Mistral gets ids of nine letters and digits, in pairs, and its own field names", async () => {

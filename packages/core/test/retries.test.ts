@@ -108,6 +108,16 @@ describe("when configured", () => {
   }
   const free = llm.call(MODELS.chat, () => "Hi");
 
+  test("the settings hold when a conversation moves to another model", async () => {
+    vendors.script(DONE, failing(429, { "retry-after": "120" }));
+    const first = await llm.retryModel(MODELS.chat, { maxRetries: 0 }).call("Hi");
+    const error = await first
+      .resume("More.", { model: MODELS.anthropic })
+      .then(undefined, (thrown) => thrown);
+    expect(error).toBeInstanceOf(llm.RetriesExhausted);
+    expect(error.failures[0].exception.message).toMatch(/claude.*a wait of 120 s/);
+  });
+
   test.each<[string, () => Promise<unknown>, number[]]>([
     ["@retry with options", () => new Service().tuned(), [10, 30, 50]],
     ["bare @retry", () => new Service().bare(), [500, 1000, 2000]],

@@ -236,6 +236,27 @@ describe.each(Object.entries(MODELS))("over %s", (protocol, id) => {
     expect([tagger.ran, vendors.last.results]).toEqual([[], [expect.stringMatching(/cut off/)]]);
   });
 
+  test("one that breaks inside runTools leaves a response to go on from, and no tool runs twice", async () => {
+    const tagger = new Tagger();
+    vendors.script(TURN, ({ reply, frames }) => reply.end(frames(TURN).slice(0, -1).join("")), {
+      text: "Done.",
+    });
+    const error = await (await open(tagger)).runTools().then(undefined, (thrown) => thrown);
+    expect(error).toBeInstanceOf(llm.ConnectionError);
+    expect([(await error.response.runTools()).text(), tagger.ran.length]).toEqual(["Done.", 2]);
+  });
+
+  test("abort() stops a later round of runTools, and frees its connection", async () => {
+    let closed: Promise<unknown> | undefined;
+    vendors.script(TURN, ({ reply }) => {
+      closed = once(reply, "close");
+      stream.abort();
+    });
+    const stream = await open(new Tagger());
+    await expect(stream.runTools()).rejects.toThrow(llm.AbortError);
+    await expect(closed).resolves.toEqual([]);
+  });
+
   test("one that broke off can be resumed from its text", async () => {
     vendors.script(({ reply, frames }) => reply.end(frames(TURN).slice(0, -1).join("")), {
       text: "Done.",

@@ -17,6 +17,10 @@ export interface Preset {
   readonly supportsStrict?: boolean;
   /** The call ids that it accepts. Others are mapped. */
   readonly callIds?: RegExp;
+  /** Whether each turn of tool calls needs `reasoning_content`, even one that another model made. */
+  readonly needsReasoning?: boolean;
+  /** Whether only an assistant message may follow tool results. */
+  readonly answersResults?: boolean;
   /** Chat Completions fields that it names otherwise or, as null, refuses. */
   readonly fields?: Readonly<Record<string, string | null>>;
 }
@@ -91,6 +95,7 @@ export const PRESETS = {
     scope: "deepseek/",
     baseUrl: "https://api.deepseek.com",
     keyVariables: ["DEEPSEEK_API_KEY"],
+    needsReasoning: true,
     supportsStrict: false,
   },
   mistral: {
@@ -98,6 +103,7 @@ export const PRESETS = {
     scope: "mistral/",
     baseUrl: "https://api.mistral.ai/v1",
     keyVariables: ["MISTRAL_API_KEY"],
+    answersResults: true,
     callIds: /^[A-Za-z0-9]{9}$/,
     fields: { seed: "random_seed", stream_options: null },
   },

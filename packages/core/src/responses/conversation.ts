@@ -146,3 +146,10 @@ export function allowedTools(toolkit: Toolkit, choice: ToolChoice | undefined): 
     ? new Map([...offered].filter(([name]) => name === choice.name))
     : offered;
 }
+
+/** The model that a conversation moves to. It keeps the retry settings, unless it has its own. */
+export function movedTo(next: ModelRef | string, previous: ModelRef): ModelRef {
+  const { modelId, params, retryConfig }: ModelRef =
+    typeof next === "string" ? { modelId: next, params: {} } : next;
+  return { modelId, params, retryConfig: retryConfig ?? previous.retryConfig };
+}

@@ -24,6 +24,7 @@ import {
   takeTurn,
   type TotalUsage,
   type Turn,
+  movedTo,
 } from "./conversation";
 import {
   ApprovalRequiredError,
@@ -232,10 +233,7 @@ export class Response extends ReplyView {
     const { toolkit, ctx, limits, model } = this.#conversation;
     const conversation: Conversation = {
       ...this.#conversation,
-      model:
-        typeof options.model === "string"
-          ? { modelId: options.model, params: {} }
-          : (options.model ?? model),
+      model: options.model === undefined ? model : movedTo(options.model, model),
       toolkit: options.tools ? new Toolkit(options.tools) : toolkit,
       ctx: options.ctx ?? ctx,
       limits: withLimits(limits, options),

@@ -133,7 +133,7 @@ export class MessagesEncoder {
     const params = paramsWithout(request, [
       "seed",
       noSampling && "temperature",
-      noSampling && "topP",
+      (noSampling || (!traits.bothSamplers && request.params.temperature !== undefined)) && "topP",
       noSampling && "topK",
       traits.thinking === "none" && "thinking",
     ]);

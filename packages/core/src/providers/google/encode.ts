@@ -8,7 +8,7 @@ import type {
   Tool,
   ToolConfig,
 } from "@google/genai" with { "resolution-mode": "import" };
-import { type Traits, traitsOf } from "../model-table";
+import { fitLevel, type Traits, traitsOf } from "../model-table";
 import type { Params, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
@@ -25,6 +25,16 @@ import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
 import { GEMINI_HISTORY } from "./encode-contents";
 
 const WEB_SEARCH = JSON.stringify({ googleSearch: {} } satisfies Tool);
+
+const LEVEL_NAMES = {
+  default: undefined,
+  none: "MINIMAL",
+  minimal: "MINIMAL",
+  low: "LOW",
+  medium: "MEDIUM",
+  high: "HIGH",
+  max: "HIGH",
+};
 
 interface Fields {
   systemInstruction?: Content | undefined;
@@ -122,27 +132,14 @@ function thinkingConfig(
   traits: Traits,
 ): ThinkingConfig | undefined {
   if (!thinking) return undefined;
-  const { level, includeThoughts } = thinking;
+  const { includeThoughts } = thinking;
+  const level = fitLevel(thinking.level, traits);
   if (traits.thinking === "budget") {
-    return {
-      includeThoughts,
-      thinkingBudget:
-        level === "none"
-          ? 0
-          : level === "default"
-            ? -1
-            : Math.floor(maxTokens * BUDGET_SHARES[level]),
-    };
+    if (level === "none" || level === "default")
+      return { includeThoughts, thinkingBudget: level === "none" ? 0 : -1 };
+    const [least, most] = traits.budget;
+    const share = Math.floor(maxTokens * BUDGET_SHARES[level]);
+    return { includeThoughts, thinkingBudget: Math.min(Math.max(share, least), most) };
   }
-  const [least, middle] = traits.twoLevels ? ["LOW", "HIGH"] : ["MINIMAL", "MEDIUM"];
-  const levels = {
-    default: undefined,
-    none: least,
-    minimal: least,
-    low: "LOW",
-    medium: middle,
-    high: "HIGH",
-    max: "HIGH",
-  };
-  return { includeThoughts, thinkingLevel: levels[level] as ThinkingLevel | undefined };
+  return { includeThoughts, thinkingLevel: LEVEL_NAMES[level] as ThinkingLevel | undefined };
 }

@@ -26,14 +26,16 @@ export function statusError(
     .slice(0, MAX_QUOTED_LENGTH)
     .replace(/[.\s]+$/, "");
   const advice = header("x-should-retry");
+  const waitMs = retryAfterMs(header) ?? failure.retryAfterMs;
+  const wait = waitMs ? ` It asks for a wait of ${Math.ceil(waitMs / 1000)} s.` : "";
   return new ErrorClass(
-    `${endpoint.address} answered ${statusCode} for model "${modelId}": ${quoted}. ${remedy}`,
+    `${endpoint.address} answered ${statusCode} for model "${modelId}": ${quoted}.${wait} ${remedy}`,
     {
       provider: endpoint.provider,
       statusCode,
       code: code && endpoint.redact(code),
       requestId: header("x-request-id") ?? header("request-id") ?? failure.requestId,
-      retryAfterMs: retryAfterMs(header) ?? failure.retryAfterMs,
+      retryAfterMs: waitMs,
       shouldRetry: advice === undefined ? undefined : advice === "true",
     },
   );

@@ -4,6 +4,7 @@ import type {
 } from "openai/resources/chat/completions";
 import type { Text } from "../../messages/content";
 import type { Media } from "../../messages/media";
+import type { Preset } from "../presets";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
 import { unsupported } from "../shared/params";
@@ -16,8 +17,12 @@ const AUDIO_FORMATS: Partial<Record<string, "wav" | "mp3">> = {
   "audio/mpeg": "mp3",
 };
 
-export const CHAT_HISTORY: HistoryCodec<WireMessage> = {
-  callIds: /^.{1,40}$/s,
+export const chatHistory = ({
+  callIds = /^.{1,40}$/s,
+  needsReasoning,
+  answersResults,
+}: Preset): HistoryCodec<WireMessage> => ({
+  callIds,
   isRaw: (raw) => !("output" in raw || "blocks" in raw || "parts" in raw),
   system: ({ content }): WireParam[] => [{ role: "system", content: content.text }],
 
@@ -38,6 +43,8 @@ export const CHAT_HISTORY: HistoryCodec<WireMessage> = {
     }
     // Results must come straight after the calls, so the rest goes last.
     const [first] = rest;
+    if (answersResults && first && wire.length > 0)
+      wire.push({ role: "assistant", content: "I have the results." });
     if (rest.length > 1 || (first && first.type !== "text"))
       wire.push({ role: "user", content: rest.map((part) => encodePart(part, request)) });
     else if (first || wire.length === 0) wire.push({ role: "user", content: first?.text ?? "" });
@@ -52,7 +59,7 @@ export const CHAT_HISTORY: HistoryCodec<WireMessage> = {
     if (calls.length === 0) return [{ role: "assistant", content: text }];
     // DeepSeek, OpenRouter and Gemini refuse a turn of tool calls without its reasoning state.
     const reasoning = {
-      reasoning_content: raw?.reasoning_content ?? undefined,
+      reasoning_content: raw?.reasoning_content ?? (needsReasoning ? "" : undefined),
       reasoning_details: raw?.reasoning_details ?? undefined,
     };
     const toolCalls = calls.map(({ id, name, args }, index) => ({
@@ -63,7 +70,7 @@ export const CHAT_HISTORY: HistoryCodec<WireMessage> = {
     }));
     return [{ role: "assistant", content: text || null, ...reasoning, tool_calls: toolCalls }];
   },
-};
+});
 
 function encodePart(part: Text | Media, request: ProviderRequest): ChatCompletionContentPart {
   if (part.type === "text") return part;

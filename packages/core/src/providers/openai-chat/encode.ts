@@ -9,7 +9,7 @@ import { DIALECTS } from "../shared/dialects";
 import { HistoryEncoder } from "../shared/history";
 import { openAIEffort, paramsWithout, unsupported, writeBody } from "../shared/params";
 import { strictSchemaOf, ToolEncoder } from "../shared/tools";
-import { CHAT_HISTORY } from "./encode-messages";
+import { chatHistory } from "./encode-messages";
 import type { WireMessage } from "./wire";
 
 export class ChatEncoder {
@@ -17,10 +17,7 @@ export class ChatEncoder {
   readonly #tools: ToolEncoder;
 
   constructor(private readonly connection: Connection) {
-    this.#history = new HistoryEncoder({
-      ...CHAT_HISTORY,
-      callIds: connection.preset.callIds ?? CHAT_HISTORY.callIds,
-    });
+    this.#history = new HistoryEncoder(chatHistory(connection.preset));
     this.#tools = new ToolEncoder(
       ({ name, description }, parameters, isStrict): ChatCompletionFunctionTool => {
         // False is spelled out: relays that translate to the Responses API read absence as true.
@@ -79,7 +76,7 @@ function fieldsOf(request: ProviderRequest): Omit<ChatCompletionCreateParams, "m
     temperature: params.temperature,
     top_p: params.topP,
     stop: params.stopSequences && [...params.stopSequences],
-    reasoning_effort: openAIEffort(params.thinking?.level),
+    reasoning_effort: openAIEffort(params.thinking, modelName),
     tool_choice:
       tools.length === 0
         ? undefined

@@ -60,7 +60,7 @@ function fieldsOf(request: ProviderRequest): ResponseCreateParams {
     top_p: topP,
     max_output_tokens: maxTokens,
     reasoning: thinking && {
-      effort: openAIEffort(thinking.level),
+      effort: openAIEffort(thinking, modelName),
       summary: thinking.includeThoughts ? "auto" : undefined,
     },
     tool_choice:

@@ -1,6 +1,7 @@
 import { FeatureNotSupportedError } from "../../errors";
 import { isRecord } from "../../schema/json-schema";
-import type { Params, ProviderRequest, ThinkingLevel } from "../provider";
+import { fitLevel, traitsOf } from "../model-table";
+import type { Params, ProviderRequest, Thinking } from "../provider";
 
 export function unsupported(
   { providerId, modelId }: ProviderRequest,
@@ -33,8 +34,10 @@ export function paramsWithout(
 }
 
 export function openAIEffort(
-  level: ThinkingLevel | undefined,
+  thinking: Thinking | undefined,
+  modelName: string,
 ): "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | undefined {
+  const level = thinking && fitLevel(thinking.level, traitsOf(modelName));
   return level === "max" ? "xhigh" : level === "default" ? undefined : level;
 }
 

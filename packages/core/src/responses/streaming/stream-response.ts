@@ -28,7 +28,7 @@ import { LiveReply } from "./live-reply";
 import { type PartStream, partStreams, prettyPieces } from "./part-streams";
 
 /** Sends a request, and resolves once the server has accepted it. */
-export let openStream: (outgoing: Outgoing) => Promise<StreamResponse>;
+export let openStream: (outgoing: Outgoing, previous?: Response) => Promise<StreamResponse>;
 
 /**
  * A reply that is read while it arrives. It has the members of a `Response`, which fill in as it
@@ -45,18 +45,18 @@ export class StreamResponse extends ReplyView {
   #failure: { readonly error: unknown } | undefined;
 
   static {
-    openStream = async (outgoing): Promise<StreamResponse> => {
-      const stream = new StreamResponse(outgoing);
+    openStream = async (outgoing, previous): Promise<StreamResponse> => {
+      const stream = new StreamResponse(outgoing, previous);
       await stream.#live.opening.passed;
       if (stream.#failure && !stream.#live.hasContent) throw stream.#failure.error;
       return stream;
     };
   }
 
-  private constructor(outgoing: Outgoing) {
+  private constructor(outgoing: Outgoing, previous: Response | undefined) {
     super();
     this.#outgoing = outgoing;
-    this.#settled = this.#receive().finally(this.#live.opening.open);
+    this.#settled = this.#receive(previous).finally(this.#live.opening.open);
   }
 
   get content(): readonly AssistantPart[] {
@@ -171,7 +171,7 @@ export class StreamResponse extends ReplyView {
     await this[SETTLE](undefined);
   }
 
-  /** Stops the request and frees its connection. Readers get an `AbortError`. */
+  /** Stops the request, or its `runTools`, and frees the connection. Readers get an `AbortError`. */
   abort(reason?: unknown): void {
     this.#controller.abort(reason);
   }
@@ -205,15 +205,24 @@ export class StreamResponse extends ReplyView {
   async resume(...args: unknown[]): Promise<StreamResponse> {
     const previous = await this[SETTLE](undefined).catch((error: unknown) => this.#salvaged(error));
     try {
-      return await openStream(internals.next(previous, args as ResumeArguments));
+      return await openStream(internals.next(previous, args as ResumeArguments), previous);
     } catch (error) {
       throw withResponse(error, previous);
     }
   }
 
   /** Repeats `executeTools` and `resume` until the model answers, and returns that finished stream. */
-  runTools(options: RunToolsOptions<StreamResponse> = {}): Promise<StreamResponse> {
-    return this[LOOP].run(options);
+  async runTools(options: RunToolsOptions<StreamResponse> = {}): Promise<StreamResponse> {
+    const loop = new AbortController();
+    const listeners = [this.#controller.signal, options.signal].map((signal) => {
+      if (signal?.aborted) loop.abort(signal.reason);
+      return onAbort(signal, () => loop.abort(signal!.reason));
+    });
+    try {
+      return await this[LOOP].run({ ...options, signal: loop.signal });
+    } finally {
+      for (const stopWaiting of listeners) stopWaiting?.();
+    }
   }
 
   toJSON(): SavedResponse {
@@ -242,7 +251,7 @@ export class StreamResponse extends ReplyView {
     return this.#whole!;
   }
 
-  async #receive(): Promise<void> {
+  async #receive(previous: Response | undefined): Promise<void> {
     const { options } = this.#outgoing;
     const own = this.#controller.signal;
     // Not AbortSignal.any, which would keep a long-lived signal holding every stream.
@@ -255,7 +264,7 @@ export class StreamResponse extends ReplyView {
       this.#whole = await internals.open(conversation, turn, own);
       this.#live.complete(turn.reply);
     } catch (error) {
-      this.#failure = { error };
+      this.#failure = { error: previous ? withResponse(error, previous) : error };
       this.#live.log.fail(error, error instanceof AbortError);
     }
     stopWaiting?.();
