@@ -5,3 +5,7 @@ export function fingerprint(file: string): string {
   const stats = statSync(file, { throwIfNoEntry: false });
   return stats ? `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
 }
+
+export function areUnchanged(fingerprints: Readonly<Record<string, string>>): boolean {
+  return Object.entries(fingerprints).every(([file, known]) => fingerprint(file) === known);
+}

@@ -50,6 +50,13 @@ export function plainName(name: ts.Node | undefined): string | undefined {
   return name && (ts.isIdentifier(name) || ts.isLiteralExpression(name)) ? name.text : undefined;
 }
 
+export function extendedType(
+  node: ts.ClassLikeDeclaration,
+): ts.ExpressionWithTypeArguments | undefined {
+  return node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)
+    ?.types[0];
+}
+
 export function hasModifier(node: ts.Declaration, flags: ts.ModifierFlags): boolean {
   return (ts.getCombinedModifierFlags(node) & flags) !== 0;
 }

@@ -1,6 +1,6 @@
 import { type Docs, docsOf, NO_DOCS } from "../docs/comment";
 import { locatorOf } from "../stamp/locator";
-import { hasModifier, linesOf, memberKey, plainName, positionOf } from "../syntax";
+import { extendedType, hasModifier, linesOf, memberKey, plainName, positionOf } from "../syntax";
 import { ts } from "../typescript";
 import { describeCallable, type FoundTool, type Site } from "./found";
 import { knownOptions, withGuardsChecked } from "./options";
@@ -44,8 +44,7 @@ export function readClass(
   const methods = node.members.filter(isTool);
   const tools = methods.map((method) => read(method));
 
-  const base = node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)
-    ?.types[0];
+  const base = extendedType(node);
   for (const property of base && mayFixTypeArguments(checker, base)
     ? checker.getTypeAtLocation(base).getProperties()
     : []) {

@@ -1,5 +1,5 @@
 import { docsOf } from "../docs/comment";
-import { hasModifier, unwrap } from "../syntax";
+import { extendedType, hasModifier, unwrap } from "../syntax";
 import { ts } from "../typescript";
 import { constantOf } from "./constants";
 import { decoratorsOf } from "./decorators";
@@ -106,10 +106,7 @@ export function describeProperty(
 function withOverridden(checker: ts.TypeChecker, symbol: ts.Symbol): ts.Declaration[] {
   const declarations = symbol.declarations ?? [];
   const owner = declarations[0]?.parent;
-  const base =
-    owner && ts.isClassLike(owner)
-      ? owner.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0]
-      : undefined;
+  const base = owner && ts.isClassLike(owner) ? extendedType(owner) : undefined;
   const overridden = base && checker.getTypeAtLocation(base).getProperty(symbol.name);
   return overridden ? [...declarations, ...withOverridden(checker, overridden)] : declarations;
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fingerprint } from "../fingerprint";
+import { areUnchanged } from "../fingerprint";
 import { ancestors } from "../paths";
 import type { Manifest } from "./manifest";
 
@@ -42,8 +42,7 @@ export function writeCache(subject: string, manifest: Manifest): void {
 
 function isFresh(manifest: Manifest): boolean {
   if (checkedThisTick.has(manifest)) return true;
-  if (Object.entries(manifest.dependencies).some(([file, known]) => fingerprint(file) !== known))
-    return false;
+  if (!areUnchanged(manifest.dependencies)) return false;
   checkedThisTick.add(manifest);
   void Promise.resolve().then(() => checkedThisTick.delete(manifest));
   return true;

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import MagicString from "magic-string";
 import { createUnplugin } from "unplugin";
 import { type Analysis, analyze, analyzeAround, problemsOf, problemsOfTool } from "../extract";
-import { fingerprint } from "../fingerprint";
+import { areUnchanged, fingerprint } from "../fingerprint";
 import { formatProblem, ProjectError } from "../problem";
 import { loadProject } from "../project/config";
 import { findOwner, TYPESCRIPT_FILE } from "../project/owner";
@@ -18,8 +18,7 @@ interface Reading {
 
 export const unplugin = createUnplugin<PluginOptions | undefined, false>(({ tsconfig } = {}) => {
   let readings: Reading[] = [];
-  const isFresh = ({ analysis }: Reading): boolean =>
-    Object.entries(analysis.dependencies).every(([file, known]) => fingerprint(file) === known);
+  const isFresh = ({ analysis }: Reading): boolean => areUnchanged(analysis.dependencies);
   const dropStale = (): void => void (readings = readings.filter(isFresh));
 
   function read(file: string): Reading {

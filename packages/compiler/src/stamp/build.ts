@@ -34,9 +34,10 @@ export function build(configPath: string): BuildResult {
   const writes = new Map<string, string>();
   for (const [source, plan] of problems.length === 0 ? planStamps(workspace) : []) {
     try {
-      if (isOlderThanSource(ownerOf(source).project, source, outputOf(source)))
-        throw new ProjectError(staleOutputMessage(outputOf(source)));
-      stampOutput(outputOf(source), plan, outputOf, writes);
+      const output = outputOf(source);
+      if (isOlderThanSource(ownerOf(source).project, source, output))
+        throw new ProjectError(staleOutputMessage(output));
+      stampOutput(output, plan, outputOf, writes);
     } catch (error) {
       if (!(error instanceof ProjectError)) throw error;
       problems.push({

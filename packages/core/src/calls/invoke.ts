@@ -9,6 +9,7 @@ import {
 } from "../models/model";
 import { Response } from "../responses/response";
 import { StreamResponse } from "../responses/streaming/stream-response";
+import { withoutUndefined } from "../schema/json-schema";
 import { Context, EMPTY_CONTEXT } from "../tools/context";
 import type { Authorize, ToolRequest } from "../tools/policy";
 import { collectTools, type Tools } from "../tools/toolkit";
@@ -95,7 +96,7 @@ async function send(
     {
       ...options,
       // An option that the body leaves undefined does not lift the decorator's limit.
-      ...Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined)),
+      ...withoutUndefined(asked),
       ctx,
       tools: [...collectTools(listed ?? [], self), ...collectTools(asked.tools ?? [], self)],
       authorize: both(options.authorize as Authorize | undefined, asked.authorize),

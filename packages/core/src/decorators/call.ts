@@ -2,12 +2,13 @@ import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
 import { refuseUnknownOptions, UsageError } from "../errors";
 import { type ModelLike, toModel } from "../models/model";
 import { PARAM_NAMES, type Params } from "../providers/provider";
-import type { Response } from "../responses/response";
+
 import type { Context, ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
 import {
   type CallFunction,
+  type CallMethod,
   type PromptFunction,
   withStream,
   wrapPromptMethod,
@@ -15,8 +16,6 @@ import {
 
 export interface CallOptions<Self = undefined, Ctx = Context>
   extends PromptOptions<Self, Ctx>, Params {}
-
-type CallMethod = (...args: never[]) => Promise<Response>;
 
 // The decorator form comes first. After a wrong option, TypeScript goes on with the first overload,
 // and 5.9 crashes if that one's result is not a decorator.

@@ -7,6 +7,8 @@ import type { StreamResponse } from "../responses/streaming/stream-response";
 import type { AnyFunction } from "../tools/function-tool";
 import { methodTarget } from "./method-target";
 
+export type CallMethod = (...args: never[]) => Promise<Response>;
+
 /** A free prompt function. It can return plain content, since its type is not fixed by a class. */
 export type PromptFunction<Args extends unknown[]> = (
   ...args: Args

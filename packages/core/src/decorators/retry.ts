@@ -2,11 +2,9 @@ import { LazyResponse, type PendingResponse } from "../calls/lazy-response";
 import { UsageError } from "../errors";
 import { type RetryConfig, type RetryOptions, toRetryConfig } from "../models/retry";
 import type { AnyFunction } from "../tools/function-tool";
-import type { Response } from "../responses/response";
-import { type DecoratorArguments, isDecoratorCall, methodTarget } from "./method-target";
-import { type CallFunction, standIn, withStream } from "./prompt-method";
 
-type CallMethod = (...args: never[]) => Promise<Response>;
+import { type DecoratorArguments, isDecoratorCall, methodTarget } from "./method-target";
+import { type CallFunction, type CallMethod, standIn, withStream } from "./prompt-method";
 
 /** Above `@call` or `@prompt`, sets how its requests, and those of its responses, are retried. */
 export function retry<Self>(

@@ -8,6 +8,7 @@ import {
   ToolTimeoutError,
   ToolUnauthorizedError,
 } from "../errors";
+import { withoutUndefined } from "../schema/json-schema";
 
 /** What is saved of a tool's failure. The message and cause are not, as they may hold secrets. */
 export interface SavedError {
@@ -45,8 +46,5 @@ export function loadError(
     [toolName, notice],
     name ? CLASSES[name] : ToolExecutionError,
   );
-  const details = Object.entries({ name, faults, timeoutMs, started }).filter(
-    ([, value]) => value !== undefined,
-  );
-  return Object.assign(error, Object.fromEntries(details));
+  return Object.assign(error, withoutUndefined({ name, faults, timeoutMs, started }));
 }

@@ -1,7 +1,7 @@
 import { refuseUnknownOptions, UsageError } from "../errors";
 import { toMessages } from "../messages/conversation";
 import type { Content } from "../messages/message";
-import { PARAM_NAMES, type Params } from "../providers/provider";
+import { PARAM_NAMES, type Params, THINKING_LEVELS } from "../providers/provider";
 import { NO_USAGE, type Outgoing, SEND_OPTIONS, type SendOptions } from "../responses/conversation";
 import { request, type Response } from "../responses/response";
 import { openStream, type StreamResponse } from "../responses/streaming/stream-response";
@@ -35,8 +35,6 @@ export const REQUEST_OPTIONS = [
   ...SEND_OPTIONS,
   ...LIMIT_NAMES,
 ];
-
-const THINKING_LEVELS = ["none", "default", "minimal", "low", "medium", "high", "max"];
 
 /** A model with its params. Its provider is looked up for each request. */
 export class Model {

@@ -11,6 +11,7 @@ import {
 } from "../errors";
 import type { ModelRef, RetryFailure, Sink } from "../responses/conversation";
 import { RetriesExhausted } from "../responses/errors";
+import { withoutUndefined } from "../schema/json-schema";
 
 export interface RetryOptions {
   /** Further tries for each model. Defaults to 3. */
@@ -55,7 +56,7 @@ export function toRetryConfig(options: RetryOptions): RetryConfig {
   refuseUnknownOptions("retry()", options, RETRY_OPTIONS);
   const config = {
     ...DEFAULTS,
-    ...Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)),
+    ...withoutUndefined(options),
   };
   for (const [name, [least, most]] of Object.entries(RANGES)) {
     const value = config[name as keyof typeof RANGES];
@@ -98,28 +99,16 @@ export async function withRetries<Result>({
     for (let retries = 0; ; retries++) {
       try {
         const result = await attempt(model);
-        const others = models.filter((other) => other !== model);
-        return [
-          result,
-          model === first
-            ? first
-            : {
-                modelId: model.modelId,
-                params: model.params,
-                retryConfig: { ...chosen, fallbackModels: others },
-              },
-        ];
+        if (model === first) return [result, first];
+        const fallbackModels = models.filter((other) => other !== model);
+        const { modelId, params } = model;
+        return [result, { modelId, params, retryConfig: { ...chosen, fallbackModels } }];
       } catch (exception) {
         const config = chosen ?? { ...DEFAULTS, maxRetries: defaultRetries() ?? 2, jitter: 0.25 };
-        const delayMs = isTransient(exception, config)
-          ? delayBefore(retries, exception, config)
-          : undefined;
+        if (!isTransient(exception, config)) throw exception;
+        const delayMs = delayBefore(retries, exception, config);
         // By default, what a reader has been given is never taken back.
-        if (
-          !isTransient(exception, config) ||
-          (!chosen && (delayMs === undefined || sink?.hasContent))
-        )
-          throw exception;
+        if (!chosen && (delayMs === undefined || sink?.hasContent)) throw exception;
         const failure = { model, exception };
         failures.push(failure);
         if (delayMs === undefined && model === models.at(-1)) throw new RetriesExhausted(failures);

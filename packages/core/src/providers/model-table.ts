@@ -1,8 +1,8 @@
-import type { ThinkingLevel } from "./provider";
+import { THINKING_LEVELS, type ThinkingLevel } from "./provider";
 
 type Level = Exclude<ThinkingLevel, "default">;
 
-const LEVELS: readonly Level[] = ["none", "minimal", "low", "medium", "high", "max"];
+const LEVELS: readonly Level[] = THINKING_LEVELS.filter((level) => level !== "default");
 
 /** All that Toolscope knows of single models. The defaults suit a current or unknown model. */
 export interface Traits {

@@ -3,18 +3,14 @@ import type { Preset, ProtocolName } from "./presets";
 import type { Emit, Provider, ProviderOptions, ProviderRequest } from "./provider";
 import type { Connection } from "./shared/connection";
 import { unsupported } from "./shared/params";
-
-export interface Protocol {
-  send(request: ProviderRequest, emit: Emit): Promise<void>;
-}
+import type { Protocol } from "./shared/protocol";
 
 // Loaded on first use, so that an app pays only for the protocols that it speaks.
 const LOADERS: Record<ProtocolName, (connection: Connection) => Promise<Protocol>> = {
-  chat: async (connection) => new (await import("./openai-chat")).OpenAIChat(connection),
-  responses: async (connection) =>
-    new (await import("./openai-responses")).OpenAIResponses(connection),
+  chat: async (connection) => (await import("./openai-chat")).openAIChat(connection),
+  responses: async (connection) => (await import("./openai-responses")).openAIResponses(connection),
   anthropic: async (connection) => new (await import("./anthropic")).AnthropicMessages(connection),
-  google: async (connection) => new (await import("./google")).Gemini(connection),
+  google: async (connection) => (await import("./google")).gemini(connection),
 };
 
 /** A vendor or relay, reached through one of the built-in protocols. */

@@ -2,7 +2,17 @@ import type { Chunk } from "../messages/chunks";
 import type { Message, ToolChoice } from "../messages/message";
 import type { JsonSchema } from "../schema/json-schema";
 
-export type ThinkingLevel = "none" | "default" | "minimal" | "low" | "medium" | "high" | "max";
+export const THINKING_LEVELS = [
+  "none",
+  "default",
+  "minimal",
+  "low",
+  "medium",
+  "high",
+  "max",
+] as const;
+
+export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
 export interface Thinking {
   level: ThinkingLevel;

@@ -30,6 +30,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export function withoutUndefined(record: object): object {
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => value !== undefined));
+}
+
 /** Unlike structuredClone, this gives a node that is used twice two copies. */
 export function copySchema(schema: JsonSchema): EditableSchema {
   return JSON.parse(JSON.stringify(schema)) as EditableSchema;

@@ -10,6 +10,7 @@ import type { Text, ToolCall } from "../../messages/content";
 import type { Media } from "../../messages/media";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
+import { resultContent } from "../shared/media";
 import { unsupported } from "../shared/params";
 
 // Blocks of blank text are refused.
@@ -26,18 +27,12 @@ export const MESSAGES_HISTORY: HistoryCodec<{ blocks: readonly ContentBlockParam
   user({ content }, { wireId }, request): MessageParam[] {
     const results = content
       .filter((part) => part.type === "tool_output")
-      .map(({ id, modelText: text, images, error }): ContentBlockParam => {
-        const parts =
-          images.length > 0
-            ? [{ type: "text", text } as const, ...images].map((part) => encodePart(part, request))
-            : undefined;
-        return {
-          type: "tool_result",
-          tool_use_id: wireId(id),
-          content: parts ?? text,
-          is_error: error ? true : undefined,
-        };
-      });
+      .map((output): ContentBlockParam => ({
+        type: "tool_result",
+        tool_use_id: wireId(output.id),
+        content: resultContent(output, (part) => encodePart(part, request)),
+        is_error: output.error ? true : undefined,
+      }));
     const rest = content.filter((part) => part.type !== "tool_output").filter(hasContent);
     if (results.length + rest.length === 0)
       unsupported(request, "an empty message", "Give it some text.");

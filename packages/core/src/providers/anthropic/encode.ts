@@ -139,8 +139,8 @@ export class MessagesEncoder {
     ]);
 
     // A turn of tool calls that another model began has no signed thinking, which a budget requires.
-    const { calls, raw } = this.#history.replyAt(request, messages.length - 2);
-    const isUnsigned = traits.thinking === "budget" && calls.length > 0 && !raw;
+    const reply = this.#history.replyAt(request, messages.length - 2);
+    const isUnsigned = traits.thinking === "budget" && !reply.raw && reply.calls.length > 0;
     const thinking = isUnsigned
       ? {}
       : thinkingFields(request, params, traits.thinking === "budget");

@@ -1,8 +1,9 @@
 import { BadRequestError } from "../../errors";
-import type { Protocol } from "../preset-provider";
+
 import type { Emit, ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "../shared/connection";
 import { PartWriter } from "../shared/part-writer";
+import type { Protocol } from "../shared/protocol";
 import { MessagesDecoder } from "./decode";
 import { MessagesEncoder } from "./encode";
 

@@ -19,11 +19,10 @@ export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
     const ownCalls = raw?.parts.flatMap(({ functionCall }) => functionCall ?? []);
     const nestsImages = traitsOf(request.modelName).richTools;
     const rest: (Text | Media)[] = content.filter((part) => part.type !== "tool_output");
+    const outputs = content.filter((part) => part.type === "tool_output");
     // Calls may have no ids on the wire, so their order is what pairs them with results.
     const results = calls.map(({ id, name }, position): Part => {
-      const { modelText, images, error } = content
-        .filter((part) => part.type === "tool_output")
-        .find((output) => output.id === id)!;
+      const { modelText, images, error } = outputs.find((output) => output.id === id)!;
       if (!nestsImages) rest.push(...images);
       const parts =
         nestsImages && images.length > 0

@@ -1,5 +1,5 @@
 import type { ToolSpec } from "../provider";
-import { type PartWriter, stringOf } from "../shared/part-writer";
+import { argumentsText, type PartWriter, stringOf } from "../shared/part-writer";
 import type { WireToolCall } from "./wire";
 
 interface Call {
@@ -32,8 +32,7 @@ export class CallAssembler {
 
   add(fragment: WireToolCall): void {
     const name = stringOf(fragment.function?.name);
-    const given = fragment.function?.arguments ?? "";
-    const args = typeof given === "string" ? given : JSON.stringify(given);
+    const args = argumentsText(fragment.function?.arguments);
     const call = this.#callFor(fragment, name, args);
     call.name = this.#joinName(call.name, name);
     call.args += args;

@@ -8,7 +8,7 @@ import type { Preset } from "../presets";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
 import { unsupported } from "../shared/params";
-import { dataUrl, fileNameFor } from "../shared/tools";
+import { dataUrl, fileNameFor } from "../shared/media";
 import type { WireMessage } from "./wire";
 
 const AUDIO_FORMATS: Partial<Record<string, "wav" | "mp3">> = {

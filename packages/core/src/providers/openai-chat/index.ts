@@ -1,26 +1,14 @@
-import type { Protocol } from "../preset-provider";
-import type { Emit, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
-import { PartWriter } from "../shared/part-writer";
+import { oneExchange, type Protocol } from "../shared/protocol";
 import { ChatDecoder } from "./decode";
 import { ChatEncoder } from "./encode";
 
 /** OpenAI's Chat Completions protocol, which most relays and local servers speak too. */
-export class OpenAIChat implements Protocol {
-  readonly #encoder: ChatEncoder;
-
-  constructor(private readonly connection: Connection) {
-    this.#encoder = new ChatEncoder(connection);
-  }
-
-  send(request: ProviderRequest, emit: Emit): Promise<void> {
-    const writer = new PartWriter(emit);
-    const body = this.#encoder.encode(request);
-    return this.connection.exchange(request, {
-      path: "/chat/completions",
-      body,
-      decoder: new ChatDecoder(request, writer),
-      writer,
-    });
-  }
+export function openAIChat(connection: Connection): Protocol {
+  const encoder = new ChatEncoder(connection);
+  return oneExchange(connection, (request, writer) => ({
+    path: "/chat/completions",
+    body: encoder.encode(request),
+    decoder: new ChatDecoder(request, writer),
+  }));
 }

@@ -8,7 +8,7 @@ import type { Media } from "../../messages/media";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
 import { unsupported } from "../shared/params";
-import { dataUrl, fileNameFor } from "../shared/tools";
+import { dataUrl, fileNameFor, resultContent } from "../shared/media";
 
 export const RESPONSES_HISTORY: HistoryCodec<{ output: readonly ResponseOutputItem[] }> = {
   callIds: /^.{1,64}$/s,
@@ -24,13 +24,11 @@ export const RESPONSES_HISTORY: HistoryCodec<{ output: readonly ResponseOutputIt
   user({ content }, { wireId }, request): ResponseInputItem[] {
     const items = content
       .filter((part) => part.type === "tool_output")
-      .map(({ id, modelText: text, images }): ResponseInputItem => {
-        const parts =
-          images.length > 0
-            ? [{ type: "text", text } as const, ...images].map((part) => encodePart(part, request))
-            : undefined;
-        return { type: "function_call_output", call_id: wireId(id), output: parts ?? text };
-      });
+      .map((output): ResponseInputItem => ({
+        type: "function_call_output",
+        call_id: wireId(output.id),
+        output: resultContent(output, (part) => encodePart(part, request)),
+      }));
     const rest = content.filter((part) => part.type !== "tool_output");
     if (rest.length > 0 || items.length === 0)
       items.push({ role: "user", content: rest.map((part) => encodePart(part, request)) });

@@ -1,26 +1,14 @@
-import type { Protocol } from "../preset-provider";
-import type { Emit, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
-import { PartWriter } from "../shared/part-writer";
+import { oneExchange, type Protocol } from "../shared/protocol";
 import { ResponsesDecoder } from "./decode";
 import { ResponsesEncoder } from "./encode";
 
 /** OpenAI's Responses protocol, used without server-side state. */
-export class OpenAIResponses implements Protocol {
-  readonly #encoder: ResponsesEncoder;
-
-  constructor(private readonly connection: Connection) {
-    this.#encoder = new ResponsesEncoder(connection);
-  }
-
-  send(request: ProviderRequest, emit: Emit): Promise<void> {
-    const writer = new PartWriter(emit);
-    const body = this.#encoder.encode(request);
-    return this.connection.exchange(request, {
-      path: "/responses",
-      body,
-      decoder: new ResponsesDecoder(writer),
-      writer,
-    });
-  }
+export function openAIResponses(connection: Connection): Protocol {
+  const encoder = new ResponsesEncoder(connection);
+  return oneExchange(connection, (request, writer) => ({
+    path: "/responses",
+    body: encoder.encode(request),
+    decoder: new ResponsesDecoder(writer),
+  }));
 }

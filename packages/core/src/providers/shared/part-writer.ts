@@ -32,7 +32,7 @@ export class PartWriter {
 
   /** Takes JSON text, or a value that the provider has already parsed. */
   args(given: unknown): void {
-    const delta = typeof given === "string" ? given : given == null ? "" : JSON.stringify(given);
+    const delta = argumentsText(given);
     if (delta !== "") this.emit({ type: "tool_call_chunk", delta });
   }
 
@@ -68,6 +68,10 @@ export class PartWriter {
     this.#open = kind;
     this.emit(chunk);
   }
+}
+
+export function argumentsText(given: unknown): string {
+  return typeof given === "string" ? given : given == null ? "" : JSON.stringify(given);
 }
 
 export function stringOf(value: unknown): string {

@@ -57,12 +57,3 @@ export class ToolEncoder {
     return json;
   }
 }
-
-export function dataUrl(mimeType: string, data: string): string {
-  return `data:${mimeType};base64,${data}`;
-}
-
-/** OpenAI tells a file's kind by its name. */
-export function fileNameFor(mediaType: string): string {
-  return `document.${mediaType.split("/").at(-1)}`;
-}

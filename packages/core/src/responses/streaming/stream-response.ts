@@ -214,10 +214,9 @@ export class StreamResponse extends ReplyView {
   /** Repeats `executeTools` and `resume` until the model answers, and returns that finished stream. */
   async runTools(options: RunToolsOptions<StreamResponse> = {}): Promise<StreamResponse> {
     const loop = new AbortController();
-    const listeners = [this.#controller.signal, options.signal].map((signal) => {
-      if (signal?.aborted) loop.abort(signal.reason);
-      return onAbort(signal, () => loop.abort(signal!.reason));
-    });
+    const listeners = [this.#controller.signal, options.signal].map((signal) =>
+      onAbort(signal, () => loop.abort(signal!.reason)),
+    );
     try {
       return await this[LOOP].run({ ...options, signal: loop.signal });
     } finally {
