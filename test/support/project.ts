@@ -71,7 +71,7 @@ export class Project {
         "utf8",
       ),
     });
-    for (const name of ["reflect-metadata", "@cfworker", "eventsource-parser"]) {
+    for (const name of ["reflect-metadata", "@cfworker", "@streamparser", "eventsource-parser"]) {
       symlinkSync(join(ROOT, "node_modules", name), this.path(`node_modules/${name}`), "junction");
     }
   }

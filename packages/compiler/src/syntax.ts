@@ -21,6 +21,14 @@ export function linesOf(node: ts.Node): [first: number, last: number] {
   return [positionOf(node).line, node.getSourceFile().getLineAndCharacterOfPosition(end).line + 1];
 }
 
+/** The columns at which a call starts and its arguments do, counted from 1. */
+export function columnsOf(call: ts.CallExpression): [first: number, last: number] {
+  return [
+    positionOf(call).column,
+    call.getSourceFile().getLineAndCharacterOfPosition(call.arguments.pos).character + 1,
+  ];
+}
+
 /** Looks through parentheses, type assertions and the `(0, f)` that compilers write. */
 export function unwrap(node: ts.Expression): ts.Expression {
   if (
@@ -85,9 +93,19 @@ export function isUnresolved(type: ts.Type): boolean {
 export function hasMarker(
   checker: ts.TypeChecker,
   type: ts.Type,
-  marker: "tool" | "context",
+  marker: "tool" | "context" | "format" | "format factory",
 ): boolean {
   const property = checker.getNonNullableType(type).getProperty("~toolscope");
   const value = property && checker.getNonNullableType(checker.getTypeOfSymbol(property));
   return value?.isStringLiteral() === true && value.value === marker;
+}
+
+/** Whether another class of its file has its name. */
+export function hasNamesake(declaration: ts.ClassLikeDeclaration): boolean {
+  let found = false;
+  forEachDescendant(declaration.getSourceFile(), (node) => {
+    found ||=
+      node !== declaration && ts.isClassLike(node) && node.name?.text === declaration.name?.text;
+  });
+  return found;
 }

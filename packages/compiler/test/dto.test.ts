@@ -229,13 +229,28 @@ describe("a class parameter", () => {
     expect((await execute(desk, "spreadPlain", { y: 1 })).output).toEqual([0, "function"]);
   });
 
-  test("that cannot be found fails before any request, with a remedy", async () => {
-    class Unseen {
+  test("is found although it is neither exported nor used by any function", async () => {
+    class Point {
       x!: number;
     }
     class Service {
-      @tool take(value: Unseen) {}
+      @tool take(value: Point) {
+        return value;
+      }
     }
+    const { output } = await execute(new Service(), "take", { value: { x: 1 } });
+    expect(output).toBeInstanceOf(Point);
+  });
+
+  test("that cannot be found fails before any request, with a remedy", async () => {
+    const Service = (() => {
+      class Unseen {
+        x = 1;
+      }
+      return class Service {
+        @tool take(value: Unseen) {}
+      };
+    })();
     await expect(new llm.Model(MODEL).call("Go.", { tools: [new Service()] })).rejects.toThrow(
       /"take".*class Unseen.*Export it/,
     );

@@ -1,19 +1,43 @@
 export { ask, type AskContent } from "./calls/ask";
+export { type Call, type CallFunction, callOf, type Prompt } from "./calls/callables";
 export type { PromptOptions } from "./calls/invoke";
 export type { PendingResponse } from "./calls/lazy-response";
 export { call, type CallOptions } from "./decorators/call";
 export { prompt } from "./decorators/prompt";
-export type { CallFunction } from "./decorators/prompt-method";
+
 export { retry } from "./decorators/retry";
 export { tool, type ToolDecorator, type ToolDecoratorFor } from "./decorators/tool";
 export { AbortError } from "./errors/abort";
-export { LLMError, RestoreError, SchemaError, UsageError } from "./errors/base";
+export { LLMError, MediaError, RestoreError, SchemaError, UsageError } from "./errors/base";
+export { ParseError } from "./errors/parse";
 export * from "./errors/provider";
-export * from "./errors/tool";
+export {
+  type ArgumentFault,
+  ToolArgumentsError,
+  ToolCancelledError,
+  ToolDeniedError,
+  ToolError,
+  ToolExecutionError,
+  ToolNotFoundError,
+  ToolTimeoutError,
+  ToolUnauthorizedError,
+} from "./errors/tool";
+export { format } from "./formats/factory";
+export { Format, type FormatClass, type FormatOptions, type FormatSpec } from "./formats/format";
+export type { DeepPartial } from "./formats/partial-answer";
+/** Builds messages: `system`, `user` and `assistant`. */
 export * as messages from "./messages";
 export { type Chunk, type ContentChunk, FinishReason, type Usage } from "./messages/chunks";
-export type * from "./messages/content";
-export type { Audio, Document, Image } from "./messages/media";
+export type { AssistantPart, FormattingMode, Text, Thought, ToolCall } from "./messages/content";
+export {
+  Audio,
+  type Base64AudioSource,
+  type Base64ImageSource,
+  Document,
+  Image,
+  type URLImageSource,
+} from "./messages/media";
+export type { DownloadOptions, MediaOptions } from "./messages/media-bytes";
 export type * from "./messages/message";
 export { ToolOutput } from "./messages/tool-output";
 export {
@@ -22,11 +46,19 @@ export {
   type RequestMiddleware,
   use,
 } from "./models/middleware";
-export { Model, type ModelLike, type RequestOptions, retryModel } from "./models/model";
+export {
+  Model,
+  type ModelLike,
+  type RequestOptions,
+  type Resumption,
+  retryModel,
+} from "./models/model";
+export { model, modelFromContext, useModel, withModel } from "./models/override";
 export type { RetryConfig, RetryOptions } from "./models/retry";
 export type { ProviderId } from "./providers/presets";
 export type {
   Emit,
+  FormatRequest,
   Params,
   Provider,
   ProviderOptions,
@@ -37,6 +69,9 @@ export type {
 } from "./providers/provider";
 export { strictObstacles } from "./providers/shared/strict-schema";
 export { registerProvider, resetProviderRegistry } from "./providers/registry";
+export type * from "./python-names";
+export { outputParser } from "./responses/answer";
+export type { ValidateOptions } from "./responses/validate";
 export type { Reply } from "./responses/accumulator";
 export { restore, type RestoreOptions } from "./models/restore";
 export type { ResumeOptions, RetryFailure, TotalUsage } from "./responses/conversation";
@@ -72,7 +107,7 @@ export type {
   ToolRun,
   WriteKind,
 } from "./tools/policy";
-export { WebSearchTool } from "./tools/provider-tool";
+export { ProviderTool, WebSearchTool } from "./tools/provider-tool";
 export { toolsOf } from "./tools/service-tools";
 export type { Tool } from "./tools/tool";
 export { Toolkit, type Tools } from "./tools/toolkit";

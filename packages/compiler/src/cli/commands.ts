@@ -12,9 +12,10 @@ export interface CommandOptions {
 }
 
 export function build({ project }: CommandOptions): void {
-  const { problems, toolCount, fileCount } = stampProject(project);
+  const { problems, toolCount, formatCount, fileCount } = stampProject(project);
   failOn(problems, " Nothing was stamped.");
-  console.log(`Stamped ${count(toolCount, "tool")} in ${count(fileCount, "file")}.`);
+  const formats = formatCount > 0 ? ` and ${count(formatCount, "format")}` : "";
+  console.log(`Stamped ${count(toolCount, "tool")}${formats} in ${count(fileCount, "file")}.`);
 }
 
 export function tools({ project, json }: CommandOptions): void {

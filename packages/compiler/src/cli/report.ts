@@ -25,6 +25,7 @@ export interface Report {
 export function report({ files }: Analysis): Report {
   const result: Report = { tools: [], errors: [], warnings: [], notes: [] };
   for (const site of [...files.values()].flat()) {
+    if (site.format) continue;
     const taken = new Set<string>();
     for (const { member, position, options, outcome } of site.tools) {
       if (!("signature" in outcome)) continue;

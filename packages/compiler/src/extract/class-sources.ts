@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { plainName } from "../syntax";
+import { type Locator, locatorOf } from "../stamp/locator";
+import { extendedType, hasNamesake, plainName } from "../syntax";
 import { ts } from "../typescript";
 
 /** Where a running program can get hold of a class among a tool's parameters. */
@@ -8,8 +9,16 @@ export type ClassSource = {
   /** Its properties that have decorators, which tell it from another class of its name. */
   readonly decorated: readonly string[];
 } & (
-  | { readonly kind: "local"; readonly file: string; readonly exportName?: string }
-  | { readonly kind: "module"; readonly file: string; readonly exportName?: string }
+  | {
+      readonly kind: "local" | "module";
+      readonly file: string;
+      readonly exportName?: string;
+      readonly isTopLevel: boolean;
+      /** Whether it only lists fields, so that it has no code of its own. */
+      readonly isBare: boolean;
+      /** Set where its name does not tell it from another class of its file. */
+      readonly locator?: Locator | undefined;
+    }
   | { readonly kind: "package"; readonly specifier: string; readonly exportName: string }
 );
 
@@ -55,9 +64,28 @@ export function sourceOfClass(
     if (home.isDeclarationFile) return undefined;
   }
 
-  const found = { name, decorated, file: resolve(home.fileName), exportName: exportNameIn(home) };
+  const found = {
+    name,
+    decorated,
+    file: resolve(home.fileName),
+    exportName: exportNameIn(home),
+    isTopLevel: declaration.parent === home,
+    isBare: isBare(declaration),
+    locator: hasNamesake(declaration) ? locatorOf(declaration, []) : undefined,
+  };
   if (home !== site.getSourceFile())
-    return declaration.parent === home ? { kind: "module", ...found } : undefined;
+    return found.isTopLevel ? { kind: "module", ...found } : undefined;
   const visible = checker.resolveName(name, site, ts.SymbolFlags.Value, false);
   return visible?.declarations?.includes(declaration) ? { kind: "local", ...found } : undefined;
+}
+
+function isBare(declaration: ts.ClassLikeDeclaration): boolean {
+  return (
+    !extendedType(declaration) &&
+    !ts.getDecorators(declaration) &&
+    declaration.members.every(
+      (member) =>
+        ts.isPropertyDeclaration(member) && !member.initializer && !ts.getDecorators(member),
+    )
+  );
 }

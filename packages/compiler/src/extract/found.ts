@@ -1,4 +1,4 @@
-import type { Signature } from "toolscope";
+import type { Signature, SignatureQuery } from "toolscope";
 import type { Docs } from "../docs/comment";
 import type { Problem } from "../problem";
 import type { Locator } from "../stamp/locator";
@@ -8,8 +8,14 @@ import { type ClassSource, sourceOfClass } from "./class-sources";
 import type { KnownOptions } from "./options";
 import { readSignature } from "./signature";
 
-/** A class with tools, or one `llm.tool(fn)` call. */
+/** A class with tools, one `llm.tool(fn)` call, or a format. A format is read as one tool. */
 export interface Site {
+  /** Set for a class that is used as a format, and for an `llm.format<T>()` call. */
+  readonly format?: SignatureQuery["format"];
+  /** Tells calls on one line apart. */
+  readonly columns?: readonly [first: number, last: number] | undefined;
+  /** Whether another class of its file has its name. */
+  readonly hasNamesake?: boolean;
   /** The class's or function's own name, or "". */
   readonly name: string;
   readonly lines: readonly [first: number, last: number];
@@ -26,6 +32,8 @@ export interface FoundTool {
   readonly inherited?: boolean;
   /** Set where its class is abstract, so that only subclasses are offered. */
   readonly abstract?: boolean;
+  /** Set where a class may be some other library's `format`, so that its problems do not stop a build. */
+  readonly doubtful?: boolean;
   readonly options: KnownOptions;
   readonly outcome: Outcome;
 }
@@ -46,18 +54,28 @@ export interface Callable {
   readonly instantiated?: ts.Signature | undefined;
 }
 
+/** The type of a format's answer. */
+export interface AnswerType {
+  readonly name: string;
+  readonly declaration: ts.Node;
+  readonly answer: ts.Type;
+  readonly written: ts.TypeNode | undefined;
+}
+
+export type Subject = Callable | AnswerType;
+
 /** @param site Where the stamp will stand, from which the parameters' classes must be reachable. */
-export function describeCallable(program: ts.Program, callable: Callable, site: ts.Node): Outcome {
-  const read = readSignature(program.getTypeChecker(), callable);
+export function describeSubject(program: ts.Program, subject: Subject, site: ts.Node): Outcome {
+  const read = readSignature(program.getTypeChecker(), subject);
   if ("problems" in read) return read;
   const classSources: ClassSource[] = [];
   for (const declaration of read.classes) {
     const source = sourceOfClass(program, declaration, site);
     if (!source) {
       const message =
-        `Tool "${callable.name}" takes the class ${declaration.name?.text}, which cannot be reached from ` +
+        `${"answer" in subject ? `Format ${subject.name}` : `Tool "${subject.name}"`} takes the class ${declaration.name?.text}, which cannot be reached from ` +
         "here at run time. Export it from the top level of a module (for a package, from an entry that is imported), or use an interface.";
-      return { problems: [{ ...positionOf(callable.declaration), message }] };
+      return { problems: [{ ...positionOf(subject.declaration), message }] };
     }
     classSources.push(source);
   }

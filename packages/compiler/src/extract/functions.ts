@@ -3,7 +3,7 @@ import type { Problem } from "../problem";
 import { locatorOf } from "../stamp/locator";
 import { isUnresolved, lastName, linesOf, plainName, positionOf, unwrap } from "../syntax";
 import { ts } from "../typescript";
-import { describeCallable, type Outcome, type Site } from "./found";
+import { describeSubject, type Outcome, type Site } from "./found";
 import { overloadMessage } from "./methods";
 import { knownOptions, withGuardsChecked } from "./options";
 
@@ -49,7 +49,7 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
     outcome = withGuardsChecked(
       checker,
       call.arguments[1],
-      describeCallable(program, { name, declaration, docs }, call),
+      describeSubject(program, { name, declaration, docs }, call),
     );
   }
   const tools = [{ position, options: knownOptions(checker, call.arguments[1]), outcome }];

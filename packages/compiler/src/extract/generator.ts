@@ -8,7 +8,7 @@ import { ts } from "../typescript";
 import { describeBuiltIn, describeTuple, withLengthOf } from "./built-ins";
 import { literalOf } from "./constants";
 import type { Draft } from "./draft";
-import type { Callable } from "./found";
+import type { Subject } from "./found";
 import { describeObject } from "./objects";
 import { INTEGER_PATTERN, templatePattern } from "./templates";
 import { expand, findUnresolved, inWrittenOrder, type Written, writtenPart } from "./type-syntax";
@@ -54,7 +54,7 @@ export interface Place {
 /**
  * typescript-json-schema, corrected. The base class writes scalars, arrays and unions; it calls
  * back into `getTypeDefinition` for their members, which is where every type that it would get
- * wrong is taken over. One instance describes one tool.
+ * wrong is taken over. One instance describes one tool or format.
  */
 export class SchemaGenerator extends BaseGenerator {
   readonly problems: Problem[] = [];
@@ -71,7 +71,7 @@ export class SchemaGenerator extends BaseGenerator {
 
   constructor(
     readonly checker: ts.TypeChecker,
-    private readonly tool: Callable,
+    private readonly subject: Subject,
     /** Whether to leave out the rules that hold only after a `@Transform`. */
     readonly beforeTransforms: boolean,
   ) {
@@ -98,11 +98,12 @@ export class SchemaGenerator extends BaseGenerator {
     const at = this.#places.findLast(
       (place) => place.at && !place.at.getSourceFile().isDeclarationFile,
     )!.at!;
-    const problem = {
-      ...positionOf(at),
-      message: `Tool "${this.tool.name}", parameter "${path}": ${message}`,
-      cure,
-    };
+    const { name } = this.subject;
+    const where =
+      "answer" in this.subject
+        ? `Format ${name}${path && `, field "${path}"`}`
+        : `Tool "${name}", parameter "${path}"`;
+    const problem = { ...positionOf(at), message: `${where}: ${message}`, cure };
     if (!this.problems.some((known) => known.message === problem.message))
       this.problems.push(problem);
     return {};
@@ -263,7 +264,12 @@ export class SchemaGenerator extends BaseGenerator {
     const declaration = type.isTypeParameter()
       ? (type as ts.Type).symbol.declarations?.[0]
       : undefined;
-    if (declaration?.parent !== this.tool.declaration) {
+    if ("answer" in this.subject) {
+      return this.refuse(
+        `${this.checker.typeToString(type)} depends on a type parameter, so its shape is not known here. Write llm.format<…>() where the type is concrete, and pass on the llm.Format.`,
+      );
+    }
+    if (declaration?.parent !== this.subject.declaration) {
       return this.refuse(
         `${this.checker.typeToString(type)} depends on a type parameter, so its shape is not known here. Use a ` +
           "concrete type or an explicit schema; for a generic class, offer a subclass that gives the type arguments (in another package, it has to override the method as a @tool).",

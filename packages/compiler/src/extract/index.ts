@@ -4,6 +4,7 @@ import type { Problem } from "../problem";
 import type { Project } from "../project/config";
 import { DECLARATION_FILE } from "../project/output";
 import { ProgramLoader, REACHES } from "../project/program";
+import { type FormatClassSite, withFormatClass } from "./formats";
 import type { FoundTool, Site } from "./found";
 import { isGeneric } from "./methods";
 import { findSites } from "./sites";
@@ -19,6 +20,7 @@ export interface Analysis {
 export function analyze(project: Project, roots: readonly string[] = project.files): Analysis {
   const loader = new ProgramLoader(project);
   const files = new Map<string, readonly Site[]>();
+  const formatClasses = new Map<string, readonly FormatClassSite[]>();
   const settled = new Set<string>();
 
   for (const reach of REACHES) {
@@ -27,14 +29,19 @@ export function analyze(project: Project, roots: readonly string[] = project.fil
     for (const source of program.getSourceFiles()) {
       const file = resolve(source.fileName);
       if (source.isDeclarationFile || settled.has(file)) continue;
-      const { sites, incomplete } = findSites(program, source);
+      const { sites, formatClasses: used, incomplete } = findSites(program, source);
+      formatClasses.set(file, used);
       if (sites.length > 0) files.set(file, sites);
-      const problems = sites.flatMap(({ tools }) => tools).flatMap(problemsOfTool);
+      const problems = [...sites, ...used.map(({ site }) => site)]
+        .flatMap(({ tools }) => tools)
+        .flatMap(problemsOfTool);
       if (incomplete || problems.some(({ cure }) => cure === "more sources")) needsMore = true;
       else settled.add(file);
     }
     if (!needsMore) break;
   }
+  for (const { file, site } of [...formatClasses.values()].flat())
+    files.set(resolve(file), withFormatClass(files.get(resolve(file)) ?? [], site));
   return { files, dependencies: loader.dependencies };
 }
 
@@ -63,7 +70,9 @@ export function problemsOf(analysis: Analysis): Problem[] {
   const tools = toolsOf(analysis);
   const fixed = new Set(tools.filter(({ inherited }) => inherited).map(idOf));
   return tools
-    .filter((tool) => !(isGeneric(tool) && (tool.abstract || fixed.has(idOf(tool)))))
+    .filter(
+      (tool) => !tool.doubtful && !(isGeneric(tool) && (tool.abstract || fixed.has(idOf(tool)))),
+    )
     .flatMap(problemsOfTool);
 }
 

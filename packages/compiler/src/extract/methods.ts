@@ -2,7 +2,7 @@ import { type Docs, docsOf, NO_DOCS } from "../docs/comment";
 import { locatorOf } from "../stamp/locator";
 import { extendedType, hasModifier, linesOf, memberKey, plainName, positionOf } from "../syntax";
 import { ts } from "../typescript";
-import { describeCallable, type FoundTool, type Site } from "./found";
+import { describeSubject, type FoundTool, type Site } from "./found";
 import { knownOptions, withGuardsChecked } from "./options";
 
 type FindDecorator = (method: ts.MethodDeclaration) => ts.Decorator | undefined;
@@ -32,7 +32,7 @@ export function readClass(
         : withGuardsChecked(
             checker,
             options,
-            describeCallable(program, { name, declaration: method, docs, instantiated }, node),
+            describeSubject(program, { name, declaration: method, docs, instantiated }, node),
           ),
     };
   }

@@ -6,7 +6,7 @@ import { hasMarker, plainName } from "../syntax";
 import { ts } from "../typescript";
 import { constantOf } from "./constants";
 import { type Draft, finishDraft } from "./draft";
-import type { Callable } from "./found";
+import type { AnswerType, Callable, Subject } from "./found";
 import { SchemaGenerator } from "./generator";
 import { allowsAbsence } from "./properties";
 
@@ -21,21 +21,21 @@ interface Field {
   readonly required: boolean;
 }
 
-/** Reads a method's or function's parameters and comments into a signature. */
-export function readSignature(checker: ts.TypeChecker, callable: Callable): Reading {
-  const generator = new SchemaGenerator(checker, callable, false);
-  const { parameters, bindings } = readParameters(generator, callable);
+/** Reads a method's or function's parameters and comments, or a format's type, into a signature. */
+export function readSignature(checker: ts.TypeChecker, subject: Subject): Reading {
+  const generator = new SchemaGenerator(checker, subject, false);
+  const { parameters, bindings } = readSubject(generator, subject);
   if (generator.problems.length > 0) return { problems: generator.problems };
 
   let conversions = finishDraft(parameters);
   let accepted: Draft | undefined;
   if (generator.classes.some(({ dto }) => dto.transformed)) {
-    accepted = readParameters(new SchemaGenerator(checker, callable, true), callable).parameters;
+    accepted = readSubject(new SchemaGenerator(checker, subject, true), subject).parameters;
     conversions = finishDraft(accepted);
   }
   const signature = {
-    name: callable.name,
-    description: callable.docs.text,
+    name: subject.name,
+    description: "docs" in subject ? subject.docs.text : "",
     parameters,
     ...(accepted && !isDeepStrictEqual(accepted, parameters) && { accepted }),
     bindings,
@@ -48,10 +48,41 @@ export function readSignature(checker: ts.TypeChecker, callable: Callable): Read
   };
 }
 
+interface Fields {
+  readonly fields: readonly Field[];
+  readonly bindings: Binding[];
+}
+
+function readSubject(
+  generator: SchemaGenerator,
+  subject: Subject,
+): { parameters: Draft; bindings: Binding[] } {
+  const { fields, bindings } =
+    "answer" in subject ? readAnswer(generator, subject) : readParameters(generator, subject);
+  const parameters: Draft = {
+    type: "object",
+    properties: Object.fromEntries(fields.map((field) => [field.name, field.schema])),
+    required: fields.filter((field) => field.required).map((field) => field.name),
+    additionalProperties: false,
+    ...(Object.keys(generator.definitions).length > 0 && { $defs: generator.definitions }),
+  };
+  return { parameters, bindings };
+}
+
+function readAnswer(
+  generator: SchemaGenerator,
+  { declaration, answer, written }: AnswerType,
+): Fields {
+  const schema = generator.within({ name: "", at: declaration, written }, () =>
+    generator.describe(answer, written),
+  );
+  return { fields: [{ name: "output", schema, required: true }], bindings: [] };
+}
+
 function readParameters(
   generator: SchemaGenerator,
   { declaration, docs, instantiated }: Callable,
-): { parameters: Draft; bindings: Binding[] } {
+): Fields {
   const { checker } = generator;
   const bindings: Binding[] = [];
   const fields = new Map<string, Field>();
@@ -87,15 +118,7 @@ function readParameters(
     );
   }
 
-  const all = [...fields.values()];
-  const parameters: Draft = {
-    type: "object",
-    properties: Object.fromEntries(all.map((field) => [field.name, field.schema])),
-    required: all.filter((field) => field.required).map((field) => field.name),
-    additionalProperties: false,
-    ...(Object.keys(generator.definitions).length > 0 && { $defs: generator.definitions }),
-  };
-  return { parameters, bindings };
+  return { fields: [...fields.values()], bindings };
 }
 
 function readNamed(

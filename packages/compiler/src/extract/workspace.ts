@@ -1,5 +1,6 @@
 import { type Project, withReferences } from "../project/config";
 import { type Analysis, analyze } from ".";
+import { withFormatClass } from "./formats";
 import type { Site } from "./found";
 
 export interface Workspace extends Analysis {
@@ -20,7 +21,16 @@ export function analyzeWorkspace(
   const dependencies = {};
   for (const project of projects) {
     const analysis = analyze(project);
-    for (const [file, sites] of analysis.files) if (!files.has(file)) files.set(file, sites);
+    for (const [file, sites] of analysis.files) {
+      // Only the outer project may know that a class is a format.
+      const known = files.get(file);
+      files.set(
+        file,
+        known
+          ? sites.filter(({ format }) => format === "class").reduce(withFormatClass, known)
+          : sites,
+      );
+    }
     Object.assign(dependencies, analysis.dependencies);
   }
   return { projects, files, dependencies };

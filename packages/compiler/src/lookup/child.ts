@@ -1,15 +1,15 @@
-// The process that the lookup starts: it takes a file's path and prints a ChildAnswer.
+// The process that the lookup starts: it takes the paths for `manifestFor`, and prints a ChildAnswer.
 import { ProjectError } from "../problem";
 import { manifestFor } from "./extract-manifest";
 import type { ChildAnswer } from "./manifest";
 
-function answerFor(file: string): ChildAnswer {
+function answerFor([file, ...callers]: readonly string[]): ChildAnswer {
   try {
-    return manifestFor(file);
+    return manifestFor(file!, callers);
   } catch (error) {
     if (error instanceof ProjectError) return { problem: error.message };
     throw error;
   }
 }
 
-process.stdout.write(JSON.stringify(answerFor(process.argv[2]!)));
+process.stdout.write(JSON.stringify(answerFor(process.argv.slice(2))));

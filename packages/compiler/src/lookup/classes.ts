@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import type { Constructor } from "toolscope";
 import type { ClassSource } from "../extract/class-sources";
-import { capturedClass } from "./inspector";
+import { capturedClass, type Definition, definitionOf, liveClasses } from "./inspector";
 
 type Exports = Record<string, unknown>;
 
@@ -10,6 +10,8 @@ type Exports = Record<string, unknown>;
 export interface Place {
   /** Its class or function, whose scope has the classes of its own file. */
   readonly anchor: object;
+  /** The name of `anchor` in the source, where that is itself one of the classes. */
+  readonly ownName?: string | undefined;
   readonly source: string;
   /** The compiled file of each source, where those are what runs. */
   readonly outputs: Readonly<Record<string, string>>;
@@ -29,6 +31,7 @@ export async function loadClasses(
   const load = (file: string): Promise<Exports> => loadLike(running, file);
 
   async function find(source: ClassSource): Promise<unknown> {
+    if (source.kind === "local" && source.name === place.ownName) return place.anchor;
     const isOnlyOfName = sources.filter(({ name }) => name === source.name).length === 1;
     const emitted = parameterTypes.find(
       (type) => typeof type === "function" && type.name === source.name,
@@ -41,10 +44,17 @@ export async function loadClasses(
       const exports = await load(runningForm(source.file));
       if (source.exportName) return exports[source.exportName];
       const neighbour = Object.values(exports).find((value) => typeof value === "function");
-      return validatedClass(source) ?? capturedClass(neighbour, source.name);
+      return (
+        validatedClass(source) ??
+        capturedClass(neighbour, source.name) ??
+        fromHeap(source, runningForm(source.file))
+      );
     }
     // Importing the tool's own file comes last: it never finishes if that file is awaiting this.
-    const found = capturedClass(place.anchor, source.name) ?? validatedClass(source);
+    const found =
+      capturedClass(place.anchor, source.name) ??
+      (source.locator ? undefined : validatedClass(source)) ??
+      fromHeap(source, running);
     return found ?? (source.exportName && (await load(running))[source.exportName]);
   }
 
@@ -59,6 +69,32 @@ export async function loadClasses(
     classes.push(found as Constructor);
   }
   return classes;
+}
+
+const foundInHeap = new WeakMap<ClassSource, unknown>();
+
+/** For a class that no function refers to, so that no scope shows it. */
+function fromHeap(source: ClassSource & { kind: "local" | "module" }, running: string): unknown {
+  if (foundInHeap.has(source)) return foundInHeap.get(source);
+  const { name, locator } = source;
+  const isDeclaredThere = (definition: Definition | undefined): boolean =>
+    definition?.file === running &&
+    (!locator ||
+      (require("./in-script") as typeof import("./in-script")).entryAt(
+        [{ locator }],
+        definition,
+      ) !== undefined);
+  const named = liveClasses(name);
+  if (!named) return undefined;
+  const candidates = named.filter((each) => isDeclaredThere(definitionOf(each))) as Constructor[];
+  const exact = candidates.filter((each) => each.name === name);
+  const [live, rival] = locator ? candidates : exact;
+  if (rival) return undefined;
+  // Nothing holds it any more, so nothing can tell it from another class with no code.
+  const isGone = !live && source.isBare && !source.exportName;
+  const found = isGone ? Object.defineProperty(class {}, "name", { value: name }) : live;
+  if (source.isTopLevel) foundInHeap.set(source, found);
+  return found;
 }
 
 /** Loads a module through the loader that loaded `peer`, so that the app gets the same instance. */

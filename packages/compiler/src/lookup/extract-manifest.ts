@@ -1,21 +1,32 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { analyzeAround, idOf } from "../extract";
+import { analyze, analyzeAround, idOf } from "../extract";
 import type { Site } from "../extract/found";
 import { fingerprint } from "../fingerprint";
 import { formatProblem } from "../problem";
 import type { Project } from "../project/config";
 import { isOlderThanSource, outputFinder } from "../project/output";
-import { findOwner } from "../project/owner";
+import { findOwner, TYPESCRIPT_FILE } from "../project/owner";
 import { parse, staleOutputMessage } from "../stamp/edits";
 import { locate } from "../stamp/locator";
-import { linesOf } from "../syntax";
+import { columnsOf, linesOf } from "../syntax";
+import { ts } from "../typescript";
 import type { Entry, ListedFile, Manifest } from "./manifest";
 
-/** Extracts the project that a running file belongs to. */
-export function manifestFor(running: string): Manifest {
+/**
+ * Extracts the project that a running file belongs to.
+ * @param callers If there are any, these and every file of the project are read too.
+ */
+export function manifestFor(running: string, callers: readonly string[]): Manifest {
   const { project, source, isListed } = findOwner(running);
-  const { files: analysed, dependencies } = analyzeAround(project, source, isListed);
+  const { files: analysed, dependencies } =
+    callers.length > 0
+      ? analyze(project, [
+          source,
+          ...project.files,
+          ...callers.filter((file) => TYPESCRIPT_FILE.test(file)),
+        ])
+      : analyzeAround(project, source, isListed);
 
   const files: Record<string, ListedFile> = {};
   const outputs: Record<string, string> = {};
@@ -55,13 +66,17 @@ function listOutput(
       ? undefined
       : locate(compiled, site.locator);
     return node
-      ? entriesOf({ ...site, lines: linesOf(node) })
+      ? entriesOf({
+          ...site,
+          lines: linesOf(node),
+          columns: ts.isCallExpression(node) ? columnsOf(node) : undefined,
+        })
       : entriesOf(site, staleOutputMessage(output));
   });
   return { fingerprint: print, source, entries };
 }
 
-function entriesOf({ name, lines, locator, tools }: Site, fault?: string): Entry[] {
+function entriesOf({ name, tools, ...place }: Site, fault?: string): Entry[] {
   return tools.map((tool) => {
     const { member, outcome, inherited } = tool;
     const answer =
@@ -73,8 +88,7 @@ function entriesOf({ name, lines, locator, tools }: Site, fault?: string): Entry
       owner: name,
       member,
       inherited,
-      lines,
-      locator,
+      ...place,
       answer: fault ? { problem: fault } : answer,
     };
   });

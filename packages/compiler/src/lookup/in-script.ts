@@ -1,9 +1,8 @@
 import { parse } from "../stamp/edits";
-import { locate } from "../stamp/locator";
-import type { Entry } from "./manifest";
+import { locate, type Locator } from "../stamp/locator";
 
 /** The entry whose class is the innermost one around a position in compiled code. */
-export function entryAt(
+export function entryAt<Entry extends { readonly locator: Locator }>(
   entries: readonly Entry[],
   { script, line, column }: { script: string; line: number; column: number },
 ): Entry | undefined {

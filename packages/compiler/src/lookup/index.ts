@@ -10,9 +10,9 @@ import { readCache, writeCache } from "./cache";
 import { loadClasses } from "./classes";
 import { type Frame, framesOf } from "./frames";
 import type { ChildAnswer, Manifest } from "./manifest";
-import { pickEntry, pickInherited } from "./pick";
+import { type Picked, pickEntry, pickFormatClass, pickInherited } from "./pick";
 
-/** Finds the signature of the tool that was declared at the query's stack trace. */
+/** Finds the signature of the tool or format that was declared at the query's stack trace. */
 export function findSignature(query: SignatureQuery): SignatureAnswer {
   const frames = framesOf(query.stack);
   const file = frames[0]?.file;
@@ -34,13 +34,44 @@ export function findSignature(query: SignatureQuery): SignatureAnswer {
   const extracted = extractInChild(file);
   if ("problem" in extracted) return extracted;
   writeCache(extracted.wholeProject ? (project ?? file) : file, extracted);
-  return (
-    answerFrom(extracted, query, frames) ?? {
-      problem:
-        `It was not found in ${file}. Write @tool on the method itself, or llm.tool(fn) on the ` +
-        'function itself, and check that "toolscope" resolves from that file.',
-    }
-  );
+  const answer = answerFrom(extracted, query, frames);
+  if (answer || query.format !== "class") return answer ?? { problem: notFound(query, frames[0]!) };
+
+  // The class may have come through a helper, from a file that never mentions Toolscope.
+  const callers = frames
+    .map((frame) => frame.file)
+    .filter((each) => !each.includes("node_modules"));
+  const whole = extractInChild(file, [file, ...callers]);
+  if ("problem" in whole) return whole;
+  writeCache(file, whole);
+  return answerFrom(whole, query, frames) ?? { problem: notFound(query, frames[0]!) };
+}
+
+function notFound({ format, owner: { name } }: SignatureQuery, { file, line }: Frame): string {
+  if (format === "type")
+    return `No type was found at ${file}:${line}. Write it out, as in llm.format<Book>(), and check that "toolscope" resolves from that file.`;
+  if (format === "class") {
+    return `At ${file}:${line}, the class is from a package or is not seen to be a format. Write llm.format<${name}>(); or, if it is passed through a function of yours, type that parameter as llm.FormatSpec<T>.`;
+  }
+  return `It was not found in ${file}. Write @tool on the method itself, or llm.tool(fn) on the function itself, and check that "toolscope" resolves from that file.`;
+}
+
+function pick(
+  manifest: Manifest,
+  query: SignatureQuery,
+  frames: readonly Frame[],
+): Picked | undefined {
+  const { file } = frames[0]!;
+  if (query.format === "class") return pickFormatClass(manifest, query, file);
+  const listed = manifest.files[file];
+  const entry =
+    listed &&
+    pickEntry(
+      listed.entries,
+      query,
+      frames.filter((frame) => frame.file === file),
+    );
+  return entry && { entry, listed, file };
 }
 
 function answerFrom(
@@ -48,15 +79,11 @@ function answerFrom(
   query: SignatureQuery,
   frames: readonly Frame[],
 ): SignatureAnswer | undefined {
-  const { file } = frames[0]!;
-  const listed = manifest?.files[file];
-  if (!manifest || !listed || listed.fingerprint !== fingerprint(file)) return undefined;
-  const own = pickEntry(
-    listed.entries,
-    query,
-    frames.filter((frame) => frame.file === file),
-  );
-  if (!own) return undefined;
+  const picked = manifest && pick(manifest, query, frames);
+  if (!picked) return undefined;
+  const { entry: own, listed, file } = picked;
+  if (listed.fingerprint !== fingerprint(manifest.files[file] ? file : listed.source))
+    return undefined;
   const editedAt = statSync(listed.source).mtimeMs;
   if (editedAt > query.declaredAt + 1 && editedAt <= Date.now()) {
     return { problem: `${listed.source} was edited after it was loaded. Restart the program.` };
@@ -71,6 +98,7 @@ function answerFrom(
   const { signature, classSources } = answer;
   const place = {
     anchor: query.heirs?.find(({ name }) => name === inherited?.entry.owner) ?? query.owner,
+    ownName: query.format === "class" ? own.owner : undefined,
     source: inherited?.source ?? listed.source,
     outputs: runsOutput(file, listed.source, manifest) ? manifest.outputs : {},
   };
@@ -92,11 +120,11 @@ function runsOutput(traced: string, source: string, { outputs }: Manifest): bool
 }
 
 /** A child keeps TypeScript's memory, and the app's loaders and mocks, apart from each other. */
-function extractInChild(file: string): ChildAnswer {
+function extractInChild(file: string, callers: readonly string[] = []): ChildAnswer {
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const { status, stdout, stderr, error } = spawnSync(
     process.execPath,
-    [join(__dirname, "child.js"), file],
+    [join(__dirname, "child.js"), file, ...callers],
     {
       encoding: "utf8",
       maxBuffer: Infinity,

@@ -1,11 +1,18 @@
-// Node's in-process inspector knows two things about a function that nothing else tells.
-import type { Debugger, Runtime } from "node:inspector";
+// Node's in-process inspector knows things about a function that nothing else tells.
+import type { Debugger, Runtime, Session } from "node:inspector";
+import { isAbsolute, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 const SLOT = "toolscope:slot";
 
-type Answer = Runtime.GetPropertiesReturnType & Debugger.GetScriptSourceReturnType;
+type Answer = Runtime.GetPropertiesReturnType &
+  Debugger.GetScriptSourceReturnType &
+  Runtime.QueryObjectsReturnType;
 
 interface Inspection {
+  readonly session: Session;
+  /** How the inspector knows the function. */
+  readonly objectId: string | undefined;
   post(method: string, params?: object): Answer;
   /** One of the function's hidden properties, such as `[[Scopes]]`. */
   internal(name: string): Runtime.RemoteObject | undefined;
@@ -26,38 +33,45 @@ function inspect<Result>(
     session.post(method, params, (_error, result) => (answer = result));
     return answer as Answer;
   };
-  // Jest gives the app a global object of its own, and the inspector evaluates in Node's.
-  const realm = process.getBuiltinModule("node:vm").runInThisContext("globalThis") as Record<
-    string,
-    unknown
-  >;
+  const holder: unknown[] = [fn];
+  const globals = globalThis as Record<string, unknown>;
+  const evaluate = (member: string, contextId: number | undefined): string | undefined =>
+    (
+      post("Runtime.evaluate", { expression: `globalThis["${SLOT}"]${member}`, contextId })
+        ?.result as (Runtime.RemoteObject & Answer["result"]) | undefined
+    )?.objectId;
 
   session.connect();
   try {
-    realm[SLOT] = fn;
-    const { objectId } = post("Runtime.evaluate", { expression: `globalThis["${SLOT}"]` })
-      .result as Runtime.RemoteObject & Answer["result"];
+    globals[SLOT] = holder;
+    // Jest runs the app in a context of its own, and the heap is searched one context at a time.
+    const contextIds: number[] = [];
+    session.on("Runtime.executionContextCreated", ({ params }) =>
+      contextIds.push(params.context.id),
+    );
+    if (!evaluate("", undefined)) post("Runtime.enable");
+    const contextId = contextIds.findLast((id) => evaluate("", id));
+    const objectId = evaluate("[0]", contextId);
     const { internalProperties = [] } = post("Runtime.getProperties", {
       objectId,
       ownProperties: true,
     });
     return read({
+      session,
+      objectId,
       post,
       internal: (name) => internalProperties.find((property) => property.name === name)?.value,
       unwrap(remote) {
-        const holder: unknown[] = (realm[SLOT] = []);
-        const target = post("Runtime.evaluate", { expression: `globalThis["${SLOT}"]` })
-          .result as Runtime.RemoteObject & Answer["result"];
         post("Runtime.callFunctionOn", {
-          objectId: target.objectId,
+          objectId: evaluate("", contextId),
           functionDeclaration: "function (value) { this.push(value); }",
           arguments: [{ objectId: remote.objectId }],
         });
-        return holder[0];
+        return holder.pop();
       },
     });
   } finally {
-    delete realm[SLOT];
+    delete globals[SLOT];
     session.disconnect();
   }
 }
@@ -83,18 +97,58 @@ export function capturedClass(fn: unknown, name: string): unknown {
   });
 }
 
+/** Every class of this name that the program still holds, or undefined if the engine does not tell. It costs a garbage collection. */
+export function liveClasses(name: string): unknown[] | undefined {
+  // Compilers number a name that shadows another.
+  const isNamed = (own: unknown): boolean =>
+    typeof own === "string" && own.startsWith(name) && /^\d*$/.test(own.slice(name.length));
+  const all = inspect(Function.prototype, (inspection) =>
+    inspection.unwrap(
+      inspection.post("Runtime.queryObjects", { prototypeObjectId: inspection.objectId }).objects,
+    ),
+  );
+  const functions = Array.from((all ?? []) as object[]);
+  if (!functions.includes(liveClasses)) return undefined;
+  return functions.filter(
+    (each) =>
+      typeof each === "function" &&
+      isNamed(Object.getOwnPropertyDescriptor(each, "name")?.value) &&
+      Function.prototype.toString.call(each).startsWith("class"),
+  );
+}
+
+export interface Definition {
+  /** Undefined where the script has no file. */
+  readonly file: string | undefined;
+  readonly script: string;
+  readonly line: number;
+  readonly column: number;
+}
+
 /** The code that really runs, after any loader, and where in it `fn` is defined. */
-export function definitionOf(
-  fn: unknown,
-): { script: string; line: number; column: number } | undefined {
+export function definitionOf(fn: unknown): Definition | undefined {
   return inspect(fn, (inspection) => {
     const location = inspection.internal("[[FunctionLocation]]")?.value as
       Debugger.Location | undefined;
     if (!location) return undefined;
+    let url = "";
+    inspection.session.on("Debugger.scriptParsed", ({ params }) => {
+      if (params.scriptId === location.scriptId) url = params.url;
+    });
     inspection.post("Debugger.enable");
     const { scriptSource } = inspection.post("Debugger.getScriptSource", {
       scriptId: location.scriptId,
     });
-    return { script: scriptSource, line: location.lineNumber, column: location.columnNumber ?? 0 };
+    const file = url.startsWith("file:")
+      ? fileURLToPath(url)
+      : isAbsolute(url)
+        ? resolve(url)
+        : undefined;
+    return {
+      file,
+      script: scriptSource,
+      line: location.lineNumber,
+      column: location.columnNumber ?? 0,
+    };
   });
 }

@@ -1,8 +1,8 @@
-import type { Described } from "../extract/found";
+import type { Described, Site } from "../extract/found";
 import type { Locator } from "../stamp/locator";
 
-/** What the runtime needs to know of one tool. */
-export interface Entry {
+/** What the runtime needs to know of one tool or format. */
+export interface Entry extends Pick<Site, "format" | "columns" | "hasNamesake"> {
   /** The same for a method and for each subclass's version of it. */
   readonly id: string;
   readonly owner: string;

@@ -11,6 +11,9 @@ export type Reach = "sources" | "packages" | "everything";
 
 export const REACHES: readonly Reach[] = ["sources", "packages", "everything"];
 
+// Without the second, the type of `format` would be `any`.
+const ALWAYS_READ = ["toolscope", "@standard-schema/spec"];
+
 /** Makes programs for one project, parsing each file once and noting every file that was read. */
 export class ProgramLoader {
   /** The fingerprint of each file, taken before it was read. */
@@ -61,7 +64,7 @@ export class ProgramLoader {
         const isPackage =
           found.resolvedModule?.resolvedFileName.includes("/node_modules/") &&
           !text.startsWith(".");
-        return reach === "sources" && isPackage && text !== "toolscope"
+        return reach === "sources" && isPackage && !ALWAYS_READ.includes(text)
           ? { resolvedModule: undefined }
           : found;
       });

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
-import { problemsOf, toolsOf } from "../extract";
+import { problemsOf } from "../extract";
 import { analyzeWorkspace } from "../extract/workspace";
 import { type Problem, ProjectError } from "../problem";
 import { isOlderThanSource, outputFinder } from "../project/output";
@@ -13,6 +13,7 @@ import { ts } from "../typescript";
 export interface BuildResult {
   readonly problems: readonly Problem[];
   readonly toolCount: number;
+  readonly formatCount: number;
   readonly fileCount: number;
 }
 
@@ -49,8 +50,18 @@ export function build(configPath: string): BuildResult {
     }
   }
   if (problems.length === 0) for (const [file, text] of writes) writeFileSync(file, text);
-  const toolCount = toolsOf(workspace).filter(({ outcome }) => "signature" in outcome).length;
-  return { problems, toolCount, fileCount: workspace.files.size };
+  const count = (ofFormats: boolean): number =>
+    [...workspace.files.values()]
+      .flat()
+      .filter(({ format }) => (format !== undefined) === ofFormats)
+      .flatMap(({ tools }) => tools)
+      .filter(({ outcome }) => "signature" in outcome).length;
+  return {
+    problems,
+    toolCount: count(false),
+    formatCount: count(true),
+    fileCount: workspace.files.size,
+  };
 }
 
 function stampOutput(

@@ -1,5 +1,5 @@
 import type { ClassSource } from "../extract/class-sources";
-import type { Described, Site } from "../extract/found";
+import type { Described, FoundTool, Site } from "../extract/found";
 import { ts } from "../typescript";
 import type { SiteNode } from "./locator";
 
@@ -19,21 +19,22 @@ export class StampWriter {
   ) {}
 
   /** The code for a site, and the position at which it goes. */
-  site(node: SiteNode, { tools }: Site): [position: number, code: string] {
+  site(node: SiteNode, { tools, format }: Site): [position: number, code: string] {
     if (ts.isCallExpression(node)) {
-      const options = node.arguments.length === 1 ? ",void 0" : "";
+      // The signature is always the third argument.
+      const filler = ["void 0,void 0", ",void 0", ""][node.arguments.length] ?? "";
       return [
-        node.arguments.at(-1)!.end,
-        `${options},${this.#signature(tools[0]!.outcome as Described)}`,
+        node.arguments.at(-1)?.end ?? node.arguments.pos,
+        `${filler},${this.#signature(tools[0]!.outcome as Described)}`,
       ];
     }
-    // A method runs only when asked, so start-up pays nothing for tools that are not used.
-    const cases = tools.map(({ member, outcome }) => {
-      // Only a generic class's tool has a problem here, and it matters only if no subclass is stamped.
-      const answer =
-        "signature" in outcome ? this.#signature(outcome) : quote(outcome.problems[0]!.message);
-      return `case ${quote(member!)}:return ${answer};`;
-    });
+    // A problem that did not stop the build matters only if this signature is asked for.
+    const answer = ({ outcome }: FoundTool): string =>
+      "signature" in outcome ? this.#signature(outcome) : quote(outcome.problems[0]!.message);
+    // A method runs only when asked, so start-up pays nothing for what is not used.
+    if (format)
+      return [node.members.pos, `static "toolscope:format"(){return ${answer(tools[0]!)}}`];
+    const cases = tools.map((tool) => `case ${quote(tool.member!)}:return ${answer(tool)};`);
     return [
       node.members.pos,
       `static "toolscope:signature"(toolscope$member){switch(toolscope$member){${cases.join("")}}}`,

@@ -41,7 +41,7 @@ export function locate(
 ): SiteNode | undefined {
   const alike = nodesLike(source, likeness);
   const node = alike.length === count ? alike[index] : undefined;
-  if (!node) return undefined;
+  if (!node || parameters.length === 0) return node;
   const functions =
     "members" in likeness
       ? likeness.members.map((key) =>
@@ -62,8 +62,7 @@ function nodesLike(source: ts.SourceFile, likeness: Likeness): SiteNode[] {
   if (!nodes) {
     const found: SiteNode[] = (nodes = []);
     forEachDescendant(source, (node) => {
-      if (ts.isClassLike(node) || (ts.isCallExpression(node) && node.arguments.length > 0))
-        found.push(node);
+      if (ts.isCallExpression(node) || (ts.isClassLike(node) && !isAmbient(node))) found.push(node);
     });
     indexes.set(source, nodes);
   }
@@ -79,6 +78,15 @@ function nodesLike(source: ts.SourceFile, likeness: Likeness): SiteNode[] {
       argumentKind(node) === likeness.argument
     );
   });
+}
+
+/** Such a class is only declared, and so is not in the compiled code. */
+export function isAmbient(node: ts.Node): boolean {
+  return (
+    ts.findAncestor(node, (each) =>
+      hasModifier(each as ts.Declaration, ts.ModifierFlags.Ambient),
+    ) !== undefined
+  );
 }
 
 /** A renamed import counts by its original name, which is how CommonJS output spells it. */
@@ -100,7 +108,8 @@ function calleeName(call: ts.CallExpression): string {
 
 /** Coarse on purpose: compilers rename functions and imports. */
 function argumentKind({ arguments: [first] }: ts.CallExpression): string {
-  const argument = unwrap(first!);
+  if (!first) return "none";
+  const argument = unwrap(first);
   if (ts.isFunctionExpression(argument) || ts.isArrowFunction(argument)) return "inline";
   return lastName(argument) === "" ? "other" : "named";
 }

@@ -1,4 +1,5 @@
 import { refuseUnknownOptions, UsageError } from "../errors";
+import { toFormat } from "../formats/format";
 import type { Content } from "../messages/message";
 import { REQUEST_OPTIONS, type RequestOptions } from "../models/model";
 import type { Response } from "../responses/response";
@@ -61,11 +62,16 @@ export function settleBody(returned: unknown): Promise<{ value: unknown }> {
  * The request that a `@call` or `@prompt` method makes. Return it from the method, which supplies
  * the model. Tools, middleware and `authorize` given here are added to the decorator's.
  */
-export function ask<Deps = unknown>(
+export function ask<Answer = unknown, Deps = unknown>(
   content: AskContent,
-  options: RequestOptions<Deps> = {},
-): PendingResponse {
+  options: RequestOptions<Deps, Answer> = {},
+): PendingResponse<Answer> {
   refuseUnknownOptions("llm.ask()", options, REQUEST_OPTIONS);
-  const request = new Ask(content, options as RequestOptions);
-  return loanFor(ask)?.send(request) ?? request;
+  const request = new Ask(
+    content,
+    (options.format
+      ? { ...options, format: toFormat(options.format, ask) }
+      : options) as RequestOptions,
+  );
+  return (loanFor(ask)?.send(request) ?? request) as PendingResponse<Answer>;
 }

@@ -1,12 +1,16 @@
 import { UsageError } from "../errors";
+import { toMessages } from "../messages/conversation";
 import type { Content } from "../messages/message";
 import {
+  type Model,
   type ModelLike,
   REQUEST_OPTIONS,
   type RequestOptions,
   toModel,
   withRetry,
 } from "../models/model";
+import { modelFromContext } from "../models/override";
+import type { RetryConfig } from "../models/retry";
 import { Response } from "../responses/response";
 import { StreamResponse } from "../responses/streaming/stream-response";
 import { withoutUndefined } from "../schema/json-schema";
@@ -17,8 +21,9 @@ import { Ask, settleBody } from "./ask";
 import { LazyResponse, type Manner, type PendingResponse } from "./lazy-response";
 import { lend } from "./lending";
 
-export interface PromptOptions<Self = undefined, Ctx = Context> extends Omit<
-  RequestOptions,
+/** What `@prompt` and `llm.prompt` take. */
+export interface PromptOptions<Self = undefined, Ctx = Context, Answer = unknown> extends Omit<
+  RequestOptions<unknown, Answer>,
   "tools" | "ctx" | "signal" | "authorize"
 > {
   /** What the model may call. As a function, it chooses for each call, and so for each user. */
@@ -30,7 +35,10 @@ export interface PromptOptions<Self = undefined, Ctx = Context> extends Omit<
 export const PROMPT_OPTIONS = REQUEST_OPTIONS.filter((name) => name !== "ctx" && name !== "signal");
 
 export interface Invocation {
-  readonly model: ModelLike;
+  /** Absent for a free prompt, whose request is given one. */
+  readonly model?: ModelLike | undefined;
+  /** Whether `llm.withModel` replaces that model, as it does a call's. */
+  readonly isDefault?: boolean;
   readonly options: PromptOptions<never, never>;
   /** The service, for a method. */
   readonly self: object | undefined;
@@ -42,8 +50,10 @@ export interface Invocation {
 }
 
 /** Runs a prompt's body now, and sends what it gave when the result is awaited or streamed. */
-export function invoke(invocation: Invocation): PendingResponse {
+export function invoke(invocation: Invocation): LazyResponse {
   const { body, wrappedMethod: methodName } = invocation;
+  // Read now, since the request may be awaited outside the override that it was made in.
+  const override = invocation.isDefault ? modelFromContext() : null;
   let settled: Promise<{ value: unknown }>;
   let settleManner: (manner: Manner) => void;
   const manner = new Promise<Manner>((resolve) => (settleManner = resolve));
@@ -51,8 +61,8 @@ export function invoke(invocation: Invocation): PendingResponse {
     // An ask that a decorator awaits is still sent in the way that the method's caller chooses.
     const sendOwn = (ask: Ask): PendingResponse =>
       new LazyResponse(async (own) => {
-        const { stream, retryConfig = own.retryConfig } = await manner;
-        return send(invocation, ask, { stream, retryConfig });
+        const { retryConfig = own.retryConfig, ...chosen } = await manner;
+        return send(invocation, override, ask, { ...chosen, retryConfig });
       });
     settled = settleBody(
       methodName === undefined ? body() : lend({ methodName, send: sendOwn }, body),
@@ -64,12 +74,13 @@ export function invoke(invocation: Invocation): PendingResponse {
   settled.catch(() => undefined);
   return new LazyResponse(async (chosen) => {
     settleManner(chosen);
-    return send(invocation, (await settled).value, chosen);
+    return send(invocation, override, (await settled).value, chosen);
   });
 }
 
 async function send(
   { model, options, self, args, wrappedMethod }: Invocation,
+  override: Model | null,
   given: unknown,
   manner: Manner,
 ): Promise<Response | StreamResponse> {
@@ -83,25 +94,48 @@ async function send(
   }
   const { content, options: asked } = given instanceof Ask ? given : new Ask(given as Content, {});
   const ctx = asked.ctx ?? (args[0] instanceof Context ? args[0] : undefined);
-  const listed =
-    typeof options.tools === "function"
-      ? options.tools(self as never, (ctx ?? EMPTY_CONTEXT) as never)
-      : options.tools;
-  const chosen = withRetry(
-    toModel(model),
+  const rendered = typeof content === "function" ? await content() : content;
+  if (manner.onRendered) {
+    manner.onRendered(toMessages(rendered));
+    throw new UsageError(
+      "This request was not sent, since only its messages were asked for. Call the method again.",
+    );
+  }
+  const chosen = chooseModel(
+    toModel((manner.model ?? model)!),
+    manner.model === undefined ? override : null,
     manner.retryConfig ?? (given as Partial<Ask> | undefined)?.retryConfig,
   );
-  return chosen[manner.stream ? "stream" : "call"](
-    typeof content === "function" ? await content() : content,
-    {
-      ...options,
-      // An option that the body leaves undefined does not lift the decorator's limit.
-      ...withoutUndefined(asked),
-      ctx,
-      tools: [...collectTools(listed ?? [], self), ...collectTools(asked.tools ?? [], self)],
-      authorize: both(options.authorize as Authorize | undefined, asked.authorize),
-      middleware: [...(options.middleware ?? []), ...(asked.middleware ?? [])],
-    },
+  return chosen[manner.stream ? "stream" : "call"](rendered, {
+    ...options,
+    // An option that the body leaves undefined does not lift the decorator's limit.
+    ...withoutUndefined(asked),
+    ctx,
+    tools: [...listedTools(options, self, ctx), ...collectTools(asked.tools ?? [], self)],
+    authorize: both(options.authorize as Authorize | undefined, asked.authorize),
+    middleware: [...(options.middleware ?? []), ...(asked.middleware ?? [])],
+  });
+}
+
+/** An override keeps the call's retry settings, unless it has its own. */
+export function chooseModel(
+  own: Model,
+  override: Model | null,
+  retryConfig: RetryConfig | undefined,
+): Model {
+  return override
+    ? withRetry(override, override.retryConfig ?? retryConfig ?? own.retryConfig)
+    : withRetry(own, retryConfig);
+}
+
+export function listedTools(
+  { tools = [] }: Invocation["options"],
+  self: object | undefined,
+  ctx = EMPTY_CONTEXT,
+): object[] {
+  return collectTools(
+    (typeof tools === "function" ? tools(self as never, ctx as never) : tools) ?? [],
+    self,
   );
 }
 

@@ -1,23 +1,34 @@
 import { UsageError } from "../errors";
+import type { Message } from "../messages/message";
+import type { ModelLike } from "../models/model";
 import type { RetryConfig } from "../models/retry";
 import type { Response } from "../responses/response";
 import type { StreamResponse } from "../responses/streaming/stream-response";
 
 /** A request that is sent when it is first awaited, for a `Response`, or when `stream()` is called. */
-export interface PendingResponse extends Promise<Response> {
-  stream(): Promise<StreamResponse>;
+export interface PendingResponse<Answer = unknown> extends Promise<Response<Answer>> {
+  /** Sends the request, and gives the reply as soon as it starts. */
+  stream(): Promise<StreamResponse<Answer>>;
+  /** The prompt's messages. Nothing is sent. */
+  messages(): Promise<readonly Message[]>;
 }
 
 /** How a request is to be sent. It is not settled until it is. */
 export interface Manner {
   readonly stream: boolean;
-  readonly retryConfig: RetryConfig | undefined;
+  readonly retryConfig?: RetryConfig | undefined;
+  /** In place of the call's own. */
+  readonly model?: ModelLike | undefined;
+  /** If set, it is given the messages, and the request fails instead of being sent. */
+  readonly onRendered?: (messages: readonly Message[]) => void;
 }
 
 export class LazyResponse implements PendingResponse {
   readonly [Symbol.toStringTag] = "PendingResponse";
   /** Set by `@retry`. */
   retryConfig: RetryConfig | undefined;
+  /** Set by a prompt, which is given its model. */
+  model: ModelLike | undefined;
   readonly #send: (manner: Manner) => Promise<Response | StreamResponse>;
   #sent:
     { readonly stream: boolean; readonly result: Promise<Response | StreamResponse> } | undefined;
@@ -30,8 +41,17 @@ export class LazyResponse implements PendingResponse {
     return this.sendAs(true) as Promise<StreamResponse>;
   }
 
+  messages(): Promise<readonly Message[]> {
+    return new Promise(
+      (onRendered, reject) => void this.#send({ stream: false, onRendered }).catch(reject),
+    );
+  }
+
   sendAs(stream: boolean): Promise<Response | StreamResponse> {
-    this.#sent ??= { stream, result: this.#send({ stream, retryConfig: this.retryConfig }) };
+    this.#sent ??= {
+      stream,
+      result: this.#send({ stream, retryConfig: this.retryConfig, model: this.model }),
+    };
     if (this.#sent.stream === stream) return this.#sent.result;
     return Promise.reject(
       new UsageError(

@@ -1,21 +1,18 @@
-import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
+import { type Call, fromRecipe, type PromptFunction } from "../calls/callables";
+import { PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
 import { refuseUnknownOptions, UsageError } from "../errors";
+import { toFormat } from "../formats/format";
 import { type ModelLike, toModel } from "../models/model";
 import { PARAM_NAMES, type Params } from "../providers/provider";
 
 import type { Context, ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
-import {
-  type CallFunction,
-  type CallMethod,
-  type PromptFunction,
-  withStream,
-  wrapPromptMethod,
-} from "./prompt-method";
+import { type AnswerOf, type CallMethod, wrapPromptMethod } from "./prompt-method";
 
-export interface CallOptions<Self = undefined, Ctx = Context>
-  extends PromptOptions<Self, Ctx>, Params {}
+/** What `@call` and `llm.call` take: a prompt's options, and the model's params. */
+export interface CallOptions<Self = undefined, Ctx = Context, Answer = unknown>
+  extends PromptOptions<Self, Ctx, Answer>, Params {}
 
 // The decorator form comes first. After a wrong option, TypeScript goes on with the first overload,
 // and 5.9 crashes if that one's result is not a decorator.
@@ -23,19 +20,19 @@ export interface CallOptions<Self = undefined, Ctx = Context>
 /** Makes a method call the model. Its body returns `llm.ask(content)`. */
 export function call<Self, Method extends CallMethod, Ctx = ContextOf<Parameters<Method>>>(
   model: ModelLike,
-  options?: CallOptions<Self, Ctx>,
+  options?: CallOptions<Self, Ctx, NoInfer<AnswerOf<Method>>>,
 ): (...target: DecoratorArguments<Self, Method>) => void;
 /** Turns a function that returns a prompt into one that calls the model. */
-export function call<Args extends unknown[]>(
+export function call<Args extends unknown[], Answer = unknown>(
   model: ModelLike,
-  fn: PromptFunction<Args>,
-): CallFunction<Args>;
+  fn: PromptFunction<Args, Answer>,
+): Call<Args, Answer>;
 /** Turns a function that returns a prompt into one that calls the model. */
-export function call<Args extends unknown[], Ctx = ContextOf<Args>>(
+export function call<Args extends unknown[], Answer = unknown, Ctx = ContextOf<Args>>(
   model: ModelLike,
-  options: CallOptions<undefined, Ctx>,
-  fn: PromptFunction<Args>,
-): CallFunction<Args>;
+  options: CallOptions<undefined, Ctx, Answer>,
+  fn: PromptFunction<Args, Answer>,
+): Call<Args, Answer>;
 export function call(
   modelLike: ModelLike,
   second: CallOptions<never, never> | AnyFunction = {},
@@ -47,13 +44,12 @@ export function call(
   refuseUnknownOptions("call()", given, [...PROMPT_OPTIONS, ...PARAM_NAMES]);
   const pick = (names: readonly string[]): object =>
     Object.fromEntries(Object.entries(given).filter(([name]) => names.includes(name)));
-  const options = pick(PROMPT_OPTIONS);
+  const options = {
+    ...pick(PROMPT_OPTIONS),
+    format: toFormat((given as CallOptions).format, call),
+  };
   const model = toModel(modelLike, pick(PARAM_NAMES));
 
-  if (fn)
-    return withStream((...args: never[]) =>
-      invoke({ model, options, self: undefined, args, body: () => fn(...args) }),
-    );
-  return (...target: unknown[]) =>
-    wrapPromptMethod("@call", target, (args) => ({ model, options, args }));
+  if (fn) return fromRecipe({ fn, options, model });
+  return (...target: unknown[]) => wrapPromptMethod("@call", target, { model, options });
 }

@@ -1,36 +1,23 @@
 import "reflect-metadata/lite";
-import { type Invocation, invoke } from "../calls/invoke";
+import { type Recipe, recipes } from "../calls/callables";
+import { invoke } from "../calls/invoke";
 import type { PendingResponse } from "../calls/lazy-response";
-import type { Content } from "../messages/message";
+import type { ModelLike } from "../models/model";
 import type { Response } from "../responses/response";
-import type { StreamResponse } from "../responses/streaming/stream-response";
 import type { AnyFunction } from "../tools/function-tool";
 import { methodTarget } from "./method-target";
 
 export type CallMethod = (...args: never[]) => Promise<Response>;
 
-/** A free prompt function. It can return plain content, since its type is not fixed by a class. */
-export type PromptFunction<Args extends unknown[]> = (
-  ...args: Args
-) => Content | Promise<Content> | Promise<Response>;
+export type AnswerOf<Method> = Method extends (...args: never[]) => Promise<Response<infer Answer>>
+  ? Answer
+  : unknown;
 
-/** A function that calls a model. `fn.stream(…)` is `fn(…).stream()`. */
-export interface CallFunction<Args extends unknown[]> {
-  (...args: Args): PendingResponse;
-  stream(this: void, ...args: Args): Promise<StreamResponse>;
-}
-
-export function withStream<Args extends unknown[]>(
-  fn: (...args: Args) => PendingResponse,
-): CallFunction<Args> {
-  return Object.assign(fn, { stream: (...args: Args) => fn(...args).stream() });
-}
-
-/** Replaces a method with one that sends what the original returns. */
+/** Replaces a method with one that sends what the original returns. Without a model, it takes one first. */
 export function wrapPromptMethod(
   decorator: string,
   decoratorArguments: unknown[],
-  describe: (args: unknown[]) => Pick<Invocation, "model" | "options" | "args">,
+  { model, options }: Pick<Recipe, "model" | "options">,
 ): unknown {
   const target = methodTarget(decorator, decoratorArguments);
   const { method, key, isWrapped } = target;
@@ -38,13 +25,17 @@ export function wrapPromptMethod(
 
   function wrapper(this: object | undefined, ...args: never[]): PendingResponse {
     return invoke({
-      ...describe(args),
+      model: model ?? (args[0] as ModelLike | undefined),
+      isDefault: model !== undefined,
+      options,
+      args: model ? args : args.slice(1),
       self: this,
       wrappedMethod,
       body: () => method.apply(this, args),
     });
   }
 
+  recipes.set(wrapper, { fn: method, options, model });
   return target.replaceWith(standIn(method, wrapper));
 }
 

@@ -1,16 +1,13 @@
-import { invoke, PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
+import { fromRecipe, type Prompt, type PromptFunction } from "../calls/callables";
+import { PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
 import { refuseUnknownOptions } from "../errors";
+import { toFormat } from "../formats/format";
 import type { ModelLike } from "../models/model";
 import type { Response } from "../responses/response";
 import type { ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
-import {
-  type CallFunction,
-  type PromptFunction,
-  withStream,
-  wrapPromptMethod,
-} from "./prompt-method";
+import { type AnswerOf, wrapPromptMethod } from "./prompt-method";
 
 // A decorator cannot add a parameter to a method's type, so the method declares the model itself.
 type PromptMethod = (model: ModelLike, ...args: never[]) => Promise<Response>;
@@ -19,7 +16,7 @@ type PromptMethod = (model: ModelLike, ...args: never[]) => Promise<Response>;
 
 /** Makes a method call the model that it is given first. Its body returns `llm.ask(content)`. */
 export function prompt<Self, Method extends PromptMethod, Ctx = ContextOf<Parameters<Method>, 1>>(
-  options?: PromptOptions<Self, Ctx>,
+  options?: PromptOptions<Self, Ctx, NoInfer<AnswerOf<Method>>>,
 ): (...target: DecoratorArguments<Self, Method>) => void;
 /** Makes a method call the model that it is given first. Its body returns `llm.ask(content)`. */
 export function prompt<Self>(
@@ -33,33 +30,25 @@ export function prompt(
   descriptor: { value?: PromptMethod },
 ): void;
 /** Turns a function that returns a prompt into one that takes a model first and calls it. */
-export function prompt<Args extends unknown[]>(
-  fn: PromptFunction<Args>,
+export function prompt<Args extends unknown[], Answer = unknown>(
+  fn: PromptFunction<Args, Answer>,
   // Keeps a bare standard decorator from matching this form.
   none?: undefined,
-): CallFunction<[model: ModelLike, ...args: Args]>;
+): Prompt<Args, Answer>;
 /** Turns a function that returns a prompt into one that takes a model first and calls it. */
-export function prompt<Args extends unknown[], Ctx = ContextOf<Args>>(
-  options: PromptOptions<undefined, Ctx>,
-  fn: PromptFunction<Args>,
-): CallFunction<[model: ModelLike, ...args: Args]>;
+export function prompt<Args extends unknown[], Answer = unknown, Ctx = ContextOf<Args>>(
+  options: PromptOptions<undefined, Ctx, Answer>,
+  fn: PromptFunction<Args, Answer>,
+): Prompt<Args, Answer>;
 export function prompt(...given: unknown[]): unknown {
-  if (isDecoratorCall(given)) return decorate(given, {});
-  const [options = {}, fn] = (typeof given[0] === "function" ? [{}, ...given] : given) as [
+  if (isDecoratorCall(given)) return wrapPromptMethod("@prompt", given, { options: {} });
+  const [chosen = {}, fn] = (typeof given[0] === "function" ? [{}, ...given] : given) as [
     PromptOptions<never, never>?,
     AnyFunction?,
   ];
-  refuseUnknownOptions("prompt()", options, PROMPT_OPTIONS);
-  if (!fn) return (...target: unknown[]) => decorate(target, options);
-  return withStream((model: ModelLike, ...args: never[]) =>
-    invoke({ model, options, self: undefined, args, body: () => fn(...args) }),
-  );
-}
-
-function decorate(target: unknown[], options: PromptOptions<never, never>): unknown {
-  return wrapPromptMethod("@prompt", target, ([model, ...args]) => ({
-    model: model as ModelLike,
-    options,
-    args,
-  }));
+  refuseUnknownOptions("prompt()", chosen, PROMPT_OPTIONS);
+  const options = { ...chosen, format: toFormat(chosen.format, prompt) };
+  return fn
+    ? fromRecipe({ fn, options })
+    : (...target: unknown[]) => wrapPromptMethod("@prompt", target, { options });
 }

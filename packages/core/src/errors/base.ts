@@ -26,3 +26,8 @@ export function messageOf(thrown: unknown): string {
 export class RestoreError extends LLMError {
   override name = "RestoreError";
 }
+
+/** An image, audio or document could not be read, is too large, or is not of a supported type. */
+export class MediaError extends LLMError {
+  override name = "MediaError";
+}

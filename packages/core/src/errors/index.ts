@@ -4,3 +4,4 @@ export * from "./disclosure";
 export * from "./option-checks";
 export * from "./provider";
 export * from "./tool";
+export * from "./parse";

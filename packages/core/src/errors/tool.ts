@@ -38,14 +38,23 @@ export class ToolExecutionError extends ToolError {
   }
 }
 
-/** One thing that is wrong with a call's arguments. */
+/** One thing that is wrong with a call's arguments, or with an answer. */
 export interface ArgumentFault {
-  /** Where, such as `lines[0].quantity`. Empty for the arguments as a whole. */
+  /** Where, such as `lines[0].quantity`. Empty for the value as a whole. */
   readonly path: string;
   readonly message: string;
 }
 
 const MAX_LISTED_FAULTS = 20;
+
+/** One line for each fault. `whole` stands for the empty path. */
+export function listFaults(faults: readonly ArgumentFault[], whole: string): string {
+  const lines = faults
+    .slice(0, MAX_LISTED_FAULTS)
+    .map(({ path, message }) => `- ${path || whole}: ${message}`);
+  if (faults.length > lines.length) lines.push(`- and ${faults.length - lines.length} more`);
+  return lines.join("\n");
+}
 
 /** The arguments were refused, so the tool did not run. */
 export class ToolArgumentsError extends ToolExecutionError {
@@ -56,13 +65,9 @@ export class ToolArgumentsError extends ToolExecutionError {
     readonly faults: readonly ArgumentFault[],
     options?: ErrorOptions,
   ) {
-    const lines = faults
-      .slice(0, MAX_LISTED_FAULTS)
-      .map(({ path, message }) => `- ${path === "" ? "(arguments)" : path}: ${message}`);
-    if (faults.length > lines.length) lines.push(`- and ${faults.length - lines.length} more`);
     super(
       toolName,
-      `Tool "${toolName}" did not run, because its arguments are invalid:\n${lines.join("\n")}\n` +
+      `Tool "${toolName}" did not run, because its arguments are invalid:\n${listFaults(faults, "(arguments)")}\n` +
         "Correct them and call it again.",
       options,
     );

@@ -2,6 +2,7 @@ import { UsageError } from "../errors";
 import { isRecord } from "../schema/json-schema";
 import type { AssistantPart, Text } from "./content";
 import type {
+  AssistantContent,
   AssistantMessage,
   SystemMessage,
   UserContent,
@@ -14,26 +15,39 @@ import { ToolOutput, type ToolOutputInit } from "./tool-output";
 // Messages are frozen, so responses can share history and providers can keep its encoded form.
 
 /** Instructions for the model. */
-export function system(text: string): SystemMessage {
+export function system(text: string | Text): SystemMessage {
   return Object.freeze({ role: "system", content: textPart(text) });
 }
 
 /** A user turn: text, media and tool outputs. */
-export function user(content: UserContent): UserMessage {
-  return Object.freeze({ role: "user", content: partsOf(content, userPart) });
+export function user(
+  content: UserContent,
+  { name }: { name?: string | null | undefined } = {},
+): UserMessage {
+  return Object.freeze({
+    role: "user",
+    content: partsOf(content, userPart),
+    ...(name && { name }),
+  });
 }
 
 /** A turn of the model's, for examples or for history that you keep yourself. */
 export function assistant(
-  content: string | AssistantPart | readonly (string | AssistantPart)[],
-  origin: Partial<Pick<AssistantMessage, "providerId" | "modelId" | "rawMessage">> = {},
+  content: AssistantContent,
+  origin: {
+    [Key in Exclude<keyof AssistantMessage, "role" | "content">]?:
+      AssistantMessage[Key] | null | undefined;
+  } = {},
 ): AssistantMessage {
+  const { providerModelName, name } = origin;
   return Object.freeze({
     role: "assistant",
     content: partsOf(content, assistantPart),
     providerId: origin.providerId ?? null,
     modelId: origin.modelId ?? null,
     rawMessage: origin.rawMessage ?? null,
+    ...(providerModelName && { providerModelName }),
+    ...(name && { name }),
   });
 }
 

@@ -34,6 +34,10 @@ export type Chunk =
   | { readonly type: "usage_chunk"; readonly usage: Usage }
   /** The server has accepted a streamed request. */
   | { readonly type: "stream_open_chunk" }
+  /** The model's name, where that is not `modelName`. */
+  | { readonly type: "model_name_chunk"; readonly name: string }
+  /** One event of a stream, as JSON text. */
+  | { readonly type: "raw_stream_event_chunk"; readonly data: string }
   | { readonly type: "raw_message_chunk"; readonly rawMessage: unknown }
   | { readonly type: "raw_reply_chunk"; readonly raw: unknown };
 

@@ -22,3 +22,9 @@ export interface Thought {
 }
 
 export type AssistantPart = Text | ToolCall | Thought;
+
+/** The tool through which a model gives a structured answer. Its calls become text. */
+export const ANSWER_TOOL = "__mirascope_formatted_output_tool__";
+
+/** How a model is held to a format: by the provider, through a tool, by being asked for JSON, or not at all. */
+export type FormattingMode = "strict" | "tool" | "json" | "parser";

@@ -12,6 +12,8 @@ export interface SystemMessage {
 export interface UserMessage {
   readonly role: "user";
   readonly content: readonly UserPart[];
+  /** Tells speakers apart. Only Chat Completions sends it. */
+  readonly name?: string;
 }
 
 export interface AssistantMessage {
@@ -19,6 +21,9 @@ export interface AssistantMessage {
   readonly content: readonly AssistantPart[];
   readonly providerId: string | null;
   readonly modelId: string | null;
+  readonly providerModelName?: string;
+  /** Tells speakers apart. Only Chat Completions sends it. */
+  readonly name?: string;
   /** The provider's own form, whose reasoning state is sent back to the same model only. */
   readonly rawMessage: unknown;
 }
@@ -29,6 +34,9 @@ type UserContentItem = string | UserPart | (ToolOutputInit & { readonly type: "t
 
 /** What one user message can be made of. */
 export type UserContent = UserContentItem | readonly UserContentItem[];
+
+/** What one assistant message can be made of. */
+export type AssistantContent = string | AssistantPart | readonly (string | AssistantPart)[];
 
 /** What a prompt can be: one user message's content, or a whole conversation. */
 export type Content = UserContent | readonly Message[];

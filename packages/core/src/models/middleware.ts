@@ -1,4 +1,5 @@
 import { refuseUnknownOptions, UsageError } from "../errors";
+import type { Format } from "../formats/format";
 import type { Message } from "../messages/message";
 import type { Params } from "../providers/provider";
 import type { Reply } from "../responses/accumulator";
@@ -15,6 +16,8 @@ export interface ModelRequest extends Readonly<SendOptions> {
   readonly messages: readonly Message[];
   /** For reading only: a request always offers the tools that its response can run. */
   readonly toolkit: Toolkit;
+  /** For reading only. Its instructions are added to `messages` later, once the provider is known. */
+  readonly format: Format | undefined;
   readonly ctx: Context | undefined;
   /** Whether chunks go to the caller as they come. `next` still resolves with the whole reply. */
   readonly stream: boolean;

@@ -1,11 +1,28 @@
+// oxlint-disable typescript/unbound-method -- Methods are only named here, for aliases and stack traces.
 import { refuseUnknownOptions, UsageError } from "../errors";
+import { type FormatSpec, toFormat } from "../formats/format";
 import { toMessages } from "../messages/conversation";
-import type { Content } from "../messages/message";
-import { PARAM_NAMES, type Params, THINKING_LEVELS } from "../providers/provider";
-import { NO_USAGE, type Outgoing, SEND_OPTIONS, type SendOptions } from "../responses/conversation";
-import { request, type Response } from "../responses/response";
-import { openStream, type StreamResponse } from "../responses/streaming/stream-response";
+import type { Content, UserContent } from "../messages/message";
+import { PARAM_NAMES, type Params, type Provider, THINKING_LEVELS } from "../providers/provider";
+import { routeFor } from "../providers/registry";
+import {
+  type ModelRef,
+  NO_USAGE,
+  type Outgoing,
+  type ResumeOptions,
+  SEND_OPTIONS,
+  type SendOptions,
+} from "../responses/conversation";
+import { ReplyView } from "../responses/reply-view";
+import { request, type Response, resumeFrom } from "../responses/response";
+import {
+  openStream,
+  settled,
+  streamFrom,
+  type StreamResponse,
+} from "../responses/streaming/stream-response";
 import type { Context } from "../tools/context";
+import type { AnyFunction } from "../tools/function-tool";
 import { LIMIT_NAMES, type LimitOptions } from "../tools/limits";
 import type { Authorize, ToolRequest } from "../tools/policy";
 import type { Tools } from "../tools/toolkit";
@@ -16,7 +33,18 @@ import { newConversation } from "./send";
 /** A model, or its id, such as `"openai/gpt-5-mini"`. */
 export type ModelLike = Model | string;
 
-export interface RequestOptions<Deps = unknown> extends SendOptions, LimitOptions {
+declare module "../responses/conversation" {
+  interface ModelHandle extends Model {
+    readonly params: Readonly<Params>;
+    readonly retryConfig?: RetryConfig | undefined;
+  }
+}
+
+/** What one call can be given besides its content. */
+export interface RequestOptions<Deps = unknown, Answer = unknown>
+  extends SendOptions, LimitOptions {
+  /** The shape of the answer, which `parse()` gives: a class, `llm.format<T>()` or a Standard Schema. */
+  format?: FormatSpec<Answer> | null | undefined;
   /** What the model may call. Nothing is offered unless it is listed here. */
   tools?: Tools | undefined;
   /** Reaches tools that take an `llm.Context`, and never the model. */
@@ -27,8 +55,15 @@ export interface RequestOptions<Deps = unknown> extends SendOptions, LimitOption
   middleware?: readonly Middleware[] | undefined;
 }
 
+/** The conversation that `model.resume` goes on with, and what it sends next. */
+export interface Resumption<Answer = unknown> extends Omit<ResumeOptions, "model"> {
+  response: Response<Answer> | StreamResponse<Answer>;
+  content: UserContent;
+}
+
 export const REQUEST_OPTIONS = [
   "tools",
+  "format",
   "ctx",
   "authorize",
   "middleware",
@@ -38,7 +73,9 @@ export const REQUEST_OPTIONS = [
 
 /** A model with its params. Its provider is looked up for each request. */
 export class Model {
+  /** Such as `openai/gpt-5-mini`. */
   readonly modelId: string;
+  /** Sampling, length and thinking settings, sent with each request. */
   readonly params: Readonly<Params>;
   /** Set on a model from `llm.retryModel`. */
   readonly retryConfig?: RetryConfig | undefined;
@@ -60,32 +97,91 @@ export class Model {
     this.params = Object.freeze({ ...params });
   }
 
+  /** The provider that a request would go to now. */
+  get provider(): Provider {
+    return routeFor(this.modelId).provider;
+  }
+
+  /** The id of that provider, such as `openai`. */
+  get providerId(): string {
+    return this.provider.id;
+  }
+
   /** Sends a prompt, and returns the model's first response. */
-  async call<Deps = unknown>(
+  async call<Answer = unknown, Deps = unknown>(
     content: Content,
-    options: RequestOptions<Deps> = {},
-  ): Promise<Response> {
-    return request(this.#outgoing(content, options));
+    options: RequestOptions<Deps, Answer> = {},
+  ): Promise<Response<Answer>> {
+    return request(this.#outgoing(content, options, Model.prototype.call));
   }
 
   /** Sends a prompt, and returns the first response as soon as it starts. */
-  async stream<Deps = unknown>(
+  async stream<Answer = unknown, Deps = unknown>(
     content: Content,
-    options: RequestOptions<Deps> = {},
-  ): Promise<StreamResponse> {
-    return openStream(this.#outgoing(content, options));
+    options: RequestOptions<Deps, Answer> = {},
+  ): Promise<StreamResponse<Answer>> {
+    return openStream(this.#outgoing(content, options, Model.prototype.stream));
   }
 
-  #outgoing<Deps>(content: Content, options: RequestOptions<Deps>): Outgoing {
+  /** Goes on with any response's conversation on this model, with the same tools and format. */
+  async resume<Answer>({
+    response,
+    content,
+    ...options
+  }: Resumption<Answer>): Promise<Response<Answer>> {
+    return resumeFrom(await resumable(response), [content, { ...options, model: this }]);
+  }
+
+  /** As `resume`, but streams the reply. */
+  async resumeStream<Answer>({
+    response,
+    content,
+    ...options
+  }: Resumption<Answer>): Promise<StreamResponse<Answer>> {
+    return streamFrom(await resumable(response), [content, { ...options, model: this }]);
+  }
+
+  /** Python's name for `call` with a `ctx`. */
+  get contextCall(): Model["call"] {
+    return this.call;
+  }
+
+  /** Python's name for `stream` with a `ctx`. */
+  get contextStream(): Model["stream"] {
+    return this.stream;
+  }
+
+  /** Python's name for `resume` with a `ctx`. */
+  get contextResume(): Model["resume"] {
+    return this.resume;
+  }
+
+  /** Python's name for `resumeStream` with a `ctx`. */
+  get contextResumeStream(): Model["resumeStream"] {
+    return this.resumeStream;
+  }
+
+  #outgoing<Deps>(content: Content, options: RequestOptions<Deps>, entry: AnyFunction): Outgoing {
     refuseUnknownOptions("Model.call()", options, REQUEST_OPTIONS);
     return {
-      conversation: newConversation(this, options),
+      conversation: newConversation(this, options, toFormat(options.format, entry)),
       messages: toMessages(content),
       options,
       toolRounds: 0,
       totalUsage: NO_USAGE,
     };
   }
+}
+
+function resumable<Answer>(response: Resumption<Answer>["response"]): Promise<Response<Answer>> {
+  if (response instanceof ReplyView) return settled(response);
+  throw new UsageError(
+    "model.resume() was given no response. Write model.resume({ response, content }), and await the call first.",
+  );
+}
+
+export function modelOf({ modelId, params, retryConfig }: ModelRef): Model {
+  return withRetry(new Model(modelId, params), retryConfig as RetryConfig | undefined);
 }
 
 export function toModel(model: ModelLike, params: Params = {}): Model {

@@ -1,4 +1,6 @@
 import { messageOf, refuseUnknownOptions, RestoreError } from "../errors";
+import { toFormat } from "../formats/format";
+import type { FormattingMode } from "../messages/content";
 import { toMessages } from "../messages/conversation";
 import type { Message } from "../messages/message";
 import { ToolOutput } from "../messages/tool-output";
@@ -10,14 +12,16 @@ import { WebSearchTool } from "../tools/provider-tool";
 import type { Round } from "../tools/round";
 import type { Tool } from "../tools/tool";
 import { Toolkit } from "../tools/toolkit";
+import { prepareFormat } from "./formatting";
 import { Model, type RequestOptions, withRetry } from "./model";
 import { damaged, readSaved } from "./read-saved";
 import { type RetryOptions, toRetryConfig } from "./retry";
 import { newConversation } from "./send";
 
-export interface RestoreOptions<Deps = unknown> extends Pick<
-  RequestOptions<Deps>,
-  "tools" | "ctx" | "authorize" | "middleware"
+/** What a saved response cannot hold, and how it is to be loaded. */
+export interface RestoreOptions<Deps = unknown, Answer = unknown> extends Pick<
+  RequestOptions<Deps, Answer>,
+  "tools" | "format" | "ctx" | "authorize" | "middleware"
 > {
   /** How its further requests are retried. This is not saved. */
   retry?: RetryOptions;
@@ -28,12 +32,13 @@ export interface RestoreOptions<Deps = unknown> extends Pick<
 }
 
 /** Loads a saved response, with its finished outputs and its decisions. Code is never saved, so give it again. */
-export async function restore<Deps = unknown>(
+export async function restore<Answer = unknown, Deps = unknown>(
   saved: string | object,
-  options: RestoreOptions<Deps> = {},
-): Promise<Response> {
+  options: RestoreOptions<Deps, Answer> = {},
+): Promise<Response<Answer>> {
   refuseUnknownOptions("llm.restore()", options, [
     "tools",
+    "format",
     "ctx",
     "authorize",
     "middleware",
@@ -47,13 +52,27 @@ export async function restore<Deps = unknown>(
       "The saved response's call had an authorize function. Give it to llm.restore too, so that it still applies.",
     );
   }
+  const format = toFormat(options.format, restore);
+  if (form.formattingMode && !format) {
+    throw new RestoreError(
+      "The saved response's call had a format. Give it to llm.restore too, so that the answer is still checked.",
+    );
+  }
   const { offered, changed } = matchTools(form, options);
-  const { model, limits, turn } = rebuild(form);
+  await prepareFormat(format);
+  const { model, limits, turn } = rebuild(
+    form,
+    format?.mode ?? (form.formattingMode === "parser" ? undefined : form.formattingMode),
+  );
   const conversation: Conversation = {
-    ...newConversation(options.retry ? withRetry(model, toRetryConfig(options.retry)) : model, {
-      ...options,
-      tools: form.webSearch ? [...offered, new WebSearchTool()] : offered,
-    }),
+    ...newConversation(
+      options.retry ? withRetry(model, toRetryConfig(options.retry)) : model,
+      {
+        ...options,
+        tools: form.webSearch ? [...offered, new WebSearchTool()] : offered,
+      },
+      format,
+    ),
     limits,
   };
   return internals.open(conversation, turn, undefined, (round) => loadCalls(form, round, changed));
@@ -82,7 +101,10 @@ function matchTools(
   };
 }
 
-function rebuild(form: SavedResponse): {
+function rebuild(
+  form: SavedResponse,
+  formattingMode: FormattingMode | undefined,
+): {
   model: Model;
   limits: Conversation["limits"];
   turn: Turn;
@@ -100,7 +122,7 @@ function rebuild(form: SavedResponse): {
       limits: withLimits(DEFAULT_LIMITS, limits),
       turn: {
         earlier: messages.slice(0, -1),
-        reply: { ...form.reply, message, raw: null },
+        reply: { ...form.reply, message, raw: null, formattingMode },
         toolChoice,
         toolRounds,
         totalUsage,

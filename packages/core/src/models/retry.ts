@@ -70,6 +70,8 @@ export interface Attempts<Result> {
   readonly model: ModelRef;
   /** The provider's own setting, for a model with no retry configuration. */
   readonly defaultRetries: () => number | undefined;
+  /** A scripted model has no server to give time to. */
+  readonly skipsWaits: (model: ModelRef) => boolean;
   readonly signal: AbortSignal | undefined;
   readonly sink: Sink | undefined;
   /** Gains each failure that is followed by another try. */
@@ -81,6 +83,7 @@ export interface Attempts<Result> {
 export async function withRetries<Result>({
   model: first,
   defaultRetries,
+  skipsWaits,
   signal,
   sink,
   failures,
@@ -114,7 +117,7 @@ export async function withRetries<Result>({
         if (delayMs === undefined && model === models.at(-1)) throw new RetriesExhausted(failures);
         sink?.restart(failure);
         if (delayMs === undefined) break;
-        await sleep(delayMs, signal);
+        if (!skipsWaits(model)) await sleep(delayMs, signal);
       }
     }
   }
@@ -148,7 +151,7 @@ function delayBefore(
   );
 }
 
-function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
+export function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       stopWaiting?.();

@@ -1,7 +1,8 @@
 import { AbortError, untilAborted } from "../errors";
+import type { Format } from "../formats/format";
 import type { Chunk } from "../messages/chunks";
 import { trim } from "../messages/trim";
-import type { Params, ToolSpec } from "../providers/provider";
+import type { Params, ProviderRequest, ToolSpec } from "../providers/provider";
 import { routeFor } from "../providers/registry";
 import { Accumulator, type Reply } from "../responses/accumulator";
 import type {
@@ -17,23 +18,27 @@ import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
 import type { Authorize } from "../tools/policy";
 import { definitionOf } from "../tools/tool";
 import { Toolkit } from "../tools/toolkit";
+import { answerAsText, prepareFormat, sendFormatted } from "./formatting";
 import { checkMiddleware, type Middleware, type ModelRequest, requestSeam } from "./middleware";
-import type { RequestOptions } from "./model";
+import { modelOf, type RequestOptions } from "./model";
 import { withRetries } from "./retry";
 
 export function newConversation<Deps>(
   model: ModelRef,
   options: RequestOptions<Deps>,
+  format: Format | undefined,
 ): Conversation {
   const { tools, ctx, authorize, middleware = [] } = options;
   return {
     model,
     toolkit: tools instanceof Toolkit ? tools : new Toolkit(tools),
+    format,
     ctx,
     authorize: authorize as Authorize | undefined,
     middleware: middleware.map(checkMiddleware),
     limits: withLimits(DEFAULT_LIMITS, options),
     send,
+    toModel: modelOf,
   };
 }
 
@@ -41,12 +46,13 @@ async function send(
   { conversation, messages: history, options }: Outgoing,
   sink: Sink | undefined,
 ): Promise<Sent> {
-  const { toolkit, ctx, middleware, limits } = conversation;
+  const { toolkit, format, ctx, middleware, limits } = conversation;
   const offered = toolkit.tools.map(definitionOf);
   for (const definition of offered) {
     const preparing = definition.prepare();
     if (preparing) await preparing;
   }
+  if (format) await prepareFormat(format);
   const signal = signalOf(options.signal, ctx);
   if (signal?.aborted) throw new AbortError(signal);
 
@@ -63,6 +69,7 @@ async function send(
     params,
     messages,
     toolkit,
+    format,
     ctx,
     toolChoice,
     signal,
@@ -79,10 +86,11 @@ async function send(
     const [reply, answered] = await withRetries({
       model: asked,
       defaultRetries: () => routeFor(asked.modelId).maxRetries,
+      skipsWaits: ({ modelId: id }) => routeFor(id).isScripted === true,
       signal: request.signal,
       sink,
       failures,
-      attempt: (each) => sendToProvider(each, request, offered, toolkit, sink),
+      attempt: (each) => sendToProvider(each, request, offered, conversation, sink),
     });
     if (isUnchanged) model = answered;
     return reply;
@@ -92,41 +100,47 @@ async function send(
   return { reply, model, retryFailures: failures };
 }
 
-async function sendToProvider(
+function sendToProvider(
   model: ModelRef,
   { messages, toolChoice, signal, timeoutMs }: ModelRequest,
   tools: readonly ToolSpec[],
-  { providerTools }: Toolkit,
+  { toolkit, format }: Conversation,
   sink: Sink | undefined,
 ): Promise<Reply> {
   const { modelId } = model;
   const params: Params = model.params;
-  const { provider, modelName } = routeFor(modelId);
-  const accumulator = new Accumulator(
-    provider.id,
-    modelId,
-    params.thinking?.includeThoughts ?? false,
-  );
-  sink?.begin(accumulator);
-  const emit = sink
-    ? (chunk: Chunk): Promise<void> | undefined => sink.add(chunk)
-    : (chunk: Chunk): undefined => void accumulator.add(chunk);
-  const [webSearch, stream] = [providerTools.length > 0, sink !== undefined];
-  await provider.send(
-    {
-      providerId: provider.id,
+  const { provider, modelName, isScripted } = routeFor(modelId);
+  async function exchange(request: ProviderRequest): Promise<Reply> {
+    const mode = request.format?.mode;
+    const accumulator = new Accumulator(
+      provider.id,
       modelId,
       modelName,
-      params,
-      messages,
-      tools,
-      webSearch,
-      toolChoice,
-      stream,
-      signal,
-      timeoutMs,
-    },
-    emit,
-  );
-  return accumulator.finish();
+      // A script that has thoughts means them to be seen.
+      params.thinking?.includeThoughts ?? isScripted ?? false,
+      mode,
+    );
+    sink?.begin(accumulator);
+    const emit = sink
+      ? (chunk: Chunk): Promise<void> | undefined => sink.add(chunk)
+      : (chunk: Chunk): undefined => void accumulator.add(chunk);
+    await provider.send(request, mode === "tool" ? answerAsText(emit) : emit);
+    return accumulator.finish();
+  }
+
+  const request: ProviderRequest = {
+    providerId: provider.id,
+    modelId,
+    modelName,
+    params,
+    messages,
+    tools,
+    webSearch: toolkit.providerTools.length > 0,
+    toolChoice,
+    format: undefined,
+    stream: sink !== undefined,
+    signal,
+    timeoutMs,
+  };
+  return format ? sendFormatted(provider, request, format, exchange) : exchange(request);
 }

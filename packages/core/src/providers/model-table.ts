@@ -17,13 +17,15 @@ export interface Traits {
   /** Whether it takes topP beside temperature. */
   readonly bothSamplers: boolean;
   readonly strict: boolean;
+  /** Whether the provider can hold its answer to a schema. */
+  readonly strictAnswers: boolean;
   /** Whether it takes a `toolChoice` that forces a call. */
   readonly forcedTools: boolean;
   /** Whether OpenAI serves it over Chat Completions only. */
   readonly chatOnly: boolean;
   /** Whether Chat Completions wants `max_completion_tokens` for it. */
   readonly completionTokens: boolean;
-  /** Whether Gemini takes images inside a function's response, and web search beside functions. */
+  /** Whether Gemini takes images inside a function's response, and web search or JSON output beside functions. */
   readonly richTools: boolean;
 }
 
@@ -34,6 +36,7 @@ const DEFAULTS: Traits = {
   budget: [0, Infinity],
   bothSamplers: true,
   strict: true,
+  strictAnswers: true,
   forcedTools: true,
   chatOnly: false,
   completionTokens: false,
@@ -47,6 +50,7 @@ const TABLE: readonly (readonly [RegExp, Partial<Traits>])[] = [
     /^(gpt-(3\.?5|4|audio)|chatgpt-|gpt-5-chat)/,
     { sampling: true, completionTokens: false, thinking: "none" },
   ],
+  [/^(gpt-(3\.?5|4(-|$)|4o-2024-05-13|audio|4o.*-audio)|chatgpt-)/, { strictAnswers: false }],
   [/^gpt-.*(search|audio)/, { chatOnly: true }],
   [/^gpt-([5-9]|[1-9]\d)/, { levels: ["none", "low", "medium", "high", "max"] }],
   [/^gpt-5(-|$)/, { levels: ["minimal", "low", "medium", "high"] }],
@@ -63,7 +67,7 @@ const TABLE: readonly (readonly [RegExp, Partial<Traits>])[] = [
   ],
   [/^claude-(opus|sonnet|haiku)-4-[156](-|$)/, { bothSamplers: false }],
   [/^claude-(opus|sonnet)-4-6/, { thinking: "level" }],
-  [/^claude-(3|(opus|sonnet)-4(-[01])?(-\d{8})?$)/, { strict: false }],
+  [/^claude-(3|(opus|sonnet)-4(-[01])?(-\d{8})?$)/, { strict: false, strictAnswers: false }],
   [/^claude-3-(?!7)/, { thinking: "none" }],
   [/^claude-((opus|sonnet)-5-[5-9]|(fable|mythos)-5-[1-9])/, { forcedTools: false }],
 

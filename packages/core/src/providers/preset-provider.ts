@@ -1,7 +1,11 @@
+import type { FormattingMode } from "../messages/content";
+import type { JsonSchema } from "../schema/json-schema";
 import { traitsOf } from "./model-table";
 import type { Preset, ProtocolName } from "./presets";
 import type { Emit, Provider, ProviderOptions, ProviderRequest } from "./provider";
 import type { Connection } from "./shared/connection";
+import { DIALECTS } from "./shared/dialects";
+import { strictAnswer } from "./shared/formats";
 import { unsupported } from "./shared/params";
 import type { Protocol } from "./shared/protocol";
 
@@ -12,6 +16,9 @@ const LOADERS: Record<ProtocolName, (connection: Connection) => Promise<Protocol
   anthropic: async (connection) => new (await import("./anthropic")).AnthropicMessages(connection),
   google: async (connection) => (await import("./google")).gemini(connection),
 };
+
+/** Each may refuse a request by throwing. */
+export const requestGuards = new Set<(request: ProviderRequest) => void>();
 
 /** A vendor or relay, reached through one of the built-in protocols. */
 export class PresetProvider implements Provider {
@@ -28,18 +35,33 @@ export class PresetProvider implements Provider {
     this.#options = options;
   }
 
-  async send(request: ProviderRequest, emit: Emit): Promise<void> {
-    const [, bareName, suffix] = /^(.*):(completions|responses)$/s.exec(request.modelName) ?? [];
+  formattingModes(given: ProviderRequest, schema: JsonSchema): readonly FormattingMode[] {
+    const { protocol, supportsStrict = true, strictAnswers = /^/ } = this.#preset;
+    const [request] = withoutSuffix(given);
+    const dialect =
+      protocol === "anthropic" || protocol === "google" ? DIALECTS[protocol] : DIALECTS.openai;
+    const isOffered =
+      this.#options.supportsStrict ?? (supportsStrict && strictAnswers.test(request.modelName));
+    return isOffered && "schema" in strictAnswer(request, schema, dialect)
+      ? ["strict", "tool"]
+      : ["tool"];
+  }
+
+  async send(given: ProviderRequest, emit: Emit): Promise<void> {
+    for (const guard of requestGuards) guard(given);
+    const [request, suffix] = withoutSuffix(given);
     const name = this.#protocolFor(request, suffix);
+    if (this.id.startsWith("openai"))
+      void emit({
+        type: "model_name_chunk",
+        name: `${request.modelName}:${name === "chat" ? "completions" : name}`,
+      });
     if (!this.#loaded[name]) {
       const { Connection } = await import("./shared/connection");
       const protocol = await LOADERS[name](new Connection(this.id, this.#preset, this.#options));
       this.#loaded[name] ??= protocol;
     }
-    return this.#loaded[name].send(
-      bareName === undefined ? request : { ...request, modelName: bareName },
-      emit,
-    );
+    return this.#loaded[name].send(request, emit);
   }
 
   #protocolFor(request: ProviderRequest, suffix: string | undefined): ProtocolName {
@@ -62,4 +84,9 @@ export class PresetProvider implements Provider {
     const isRelay = this.id === "openai" && !request.modelId.startsWith(scope);
     return hasAudio || isRelay || traitsOf(request.modelName).chatOnly ? "chat" : protocol;
   }
+}
+
+function withoutSuffix(request: ProviderRequest): [request: ProviderRequest, suffix?: string] {
+  const [, modelName, suffix] = /^(.*):(completions|responses)$/s.exec(request.modelName) ?? [];
+  return modelName === undefined ? [request] : [{ ...request, modelName }, suffix];
 }

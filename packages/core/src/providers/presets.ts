@@ -15,6 +15,8 @@ export interface Preset {
   /** The header for the bare key. Without it, the key is a bearer token. */
   readonly keyHeader?: string;
   readonly supportsStrict?: boolean;
+  /** The models whose answers it holds to a schema, where that is not all of them. */
+  readonly strictAnswers?: RegExp;
   /** The call ids that it accepts. Others are mapped. */
   readonly callIds?: RegExp;
   /** Whether each turn of tool calls needs `reasoning_content`, even one that another model made. */
@@ -75,6 +77,7 @@ export const PRESETS = {
     scope: "openrouter/",
     baseUrl: "https://openrouter.ai/api/v1",
     keyVariables: ["OPENROUTER_API_KEY"],
+    strictAnswers: /^openai\//,
   },
   together: {
     protocol: "chat",

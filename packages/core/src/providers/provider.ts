@@ -1,4 +1,5 @@
 import type { Chunk } from "../messages/chunks";
+import type { FormattingMode } from "../messages/content";
 import type { Message, ToolChoice } from "../messages/message";
 import type { JsonSchema } from "../schema/json-schema";
 
@@ -54,6 +55,21 @@ export interface ToolSpec {
   readonly strict: boolean | undefined;
 }
 
+/** What a provider knows of a format. Its instructions, and in tool mode its tool, are already in the request. */
+export interface FormatRequest {
+  readonly mode: FormattingMode;
+  /** In the characters that every provider accepts. */
+  readonly name: string;
+  readonly description: string | undefined;
+  /** An object schema. It never changes. */
+  readonly schema: JsonSchema;
+  /** Whether `schema` holds the answer under `output`, as it is not an object itself. */
+  readonly isWrapped: boolean;
+  /** Whether `toolChoice` only serves to get the answer, so that it may be dropped. */
+  readonly setsToolChoice: boolean;
+}
+
+/** All that a provider is given for one request. */
 export interface ProviderRequest {
   readonly providerId: string;
   readonly modelId: string;
@@ -64,6 +80,7 @@ export interface ProviderRequest {
   readonly tools: readonly ToolSpec[];
   readonly webSearch: boolean;
   readonly toolChoice: ToolChoice | undefined;
+  readonly format: FormatRequest | undefined;
   /** Whether the caller wants chunks as they come. A provider may still give them all at the end. */
   readonly stream: boolean;
   readonly signal: AbortSignal | undefined;
@@ -76,6 +93,8 @@ export type Emit = (chunk: Chunk) => Promise<void> | undefined;
 /** Turns a request into chunks, and does nothing else. */
 export interface Provider {
   readonly id: string;
+  /** The modes to try, in order, for a format that names none. Defaults to `["json"]`, which only asks. */
+  formattingModes?(request: ProviderRequest, schema: JsonSchema): readonly FormattingMode[];
   /** Resolves once the last chunk has been emitted. */
   send(request: ProviderRequest, emit: Emit): Promise<void>;
 }

@@ -25,6 +25,7 @@ const OPTIONS = [
 interface Registration {
   readonly provider: Provider;
   readonly maxRetries?: number | undefined;
+  readonly isScripted?: true;
 }
 
 /** Where a model id leads. */
@@ -91,8 +92,14 @@ export function resetProviderRegistry(): void {
   registered.clear();
 }
 
+/** The models of `toolscope/testing`, by id. No registration or reset can reroute them. */
+export const scriptedRoutes = new Map<string, Route>();
+
 export function routeFor(modelId: string): Route {
-  const route = longestMatch(registered, modelId) ?? longestMatch(builtIn, modelId);
+  const route =
+    scriptedRoutes.get(modelId) ??
+    longestMatch(registered, modelId) ??
+    longestMatch(builtIn, modelId);
   if (route) return route;
   throw new NoRegisteredProviderError(modelId, [
     ...new Set([...builtIn.keys(), ...registered.keys()]),

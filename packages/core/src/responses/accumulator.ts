@@ -1,7 +1,7 @@
 import { ResponseValidationError } from "../errors";
 import { assistant } from "../messages/builders";
 import type { Chunk, ContentChunk, FinishReason, Usage } from "../messages/chunks";
-import type { AssistantPart } from "../messages/content";
+import type { AssistantPart, FormattingMode } from "../messages/content";
 import type { AssistantMessage } from "../messages/message";
 
 /** What a model answered to one request. It is plain data. */
@@ -14,6 +14,8 @@ export interface Reply {
   readonly finishReason: FinishReason | null;
   readonly usage: Usage | null;
   readonly raw: unknown;
+  /** How the model was held to the call's format, if it had one. */
+  readonly formattingMode?: FormattingMode | undefined;
 }
 
 type Kind = AssistantPart["type"];
@@ -29,11 +31,15 @@ export class Accumulator {
   #usage: Usage | null = null;
   #rawMessage: unknown = null;
   #raw: unknown = null;
+  /** The data of each streamed event. Text weighs less than objects, and few programs ask. */
+  readonly rawEvents: string[] = [];
 
   constructor(
     readonly providerId: string,
     readonly modelId: string,
+    public providerModelName: string | undefined,
     private readonly includeThoughts: boolean,
+    readonly formattingMode?: FormattingMode,
   ) {}
 
   /** The finished parts, then any text or thought so far. A call appears once it is complete. */
@@ -95,6 +101,12 @@ export class Accumulator {
       case "raw_message_chunk":
         this.#rawMessage = chunk.rawMessage;
         break;
+      case "raw_stream_event_chunk":
+        this.rawEvents.push(chunk.data);
+        break;
+      case "model_name_chunk":
+        this.providerModelName = chunk.name;
+        break;
       case "raw_reply_chunk":
         this.#raw = chunk.raw;
     }
@@ -119,15 +131,16 @@ export class Accumulator {
   }
 
   #reply(parts: readonly AssistantPart[], rawMessage: unknown): Reply {
-    const { providerId, modelId } = this;
+    const { providerId, modelId, providerModelName, formattingMode } = this;
     return {
       id: this.#callIds.size > 0 ? crypto.randomUUID() : "",
-      message: assistant(parts, { providerId, modelId, rawMessage }),
+      message: assistant(parts, { providerId, modelId, providerModelName, rawMessage }),
       providerId,
       modelId,
       finishReason: this.#finishReason,
       usage: this.#usage,
       raw: this.#raw,
+      ...(formattingMode && { formattingMode }),
     };
   }
 

@@ -1,4 +1,5 @@
 import { checkTimeout, UsageError } from "../errors";
+import type { Format } from "../formats/format";
 import type { Chunk, Usage } from "../messages/chunks";
 import type { Message, ToolChoice, UserContent } from "../messages/message";
 import type { Context } from "../tools/context";
@@ -7,6 +8,7 @@ import type { Policy } from "../tools/policy";
 import type { Offered } from "../tools/round";
 import { offeredBy, type Toolkit, type Tools } from "../tools/toolkit";
 import type { Accumulator, Reply } from "./accumulator";
+import { currentOverride } from "./model-override";
 
 /** Options that hold for one request, and not for those that follow it. */
 export interface SendOptions {
@@ -39,6 +41,9 @@ export interface ModelRef {
   readonly retryConfig?: object | undefined;
 }
 
+/** A `Model`. The models layer, which this one may not import, declares the rest of it. */
+export interface ModelHandle extends ModelRef {}
+
 /** A try that failed, and was followed by another or was the last. */
 export interface RetryFailure {
   readonly model: ModelRef;
@@ -49,8 +54,10 @@ export interface RetryFailure {
 export interface Conversation extends Policy {
   readonly model: ModelRef;
   readonly toolkit: Toolkit;
+  readonly format: Format | undefined;
   readonly limits: Readonly<Limits>;
   readonly send: (outgoing: Outgoing, sink: Sink | undefined) => Promise<Sent>;
+  readonly toModel: (model: ModelRef) => ModelHandle;
 }
 
 /** A request about to be sent, with the counts that led up to it. */
@@ -145,6 +152,12 @@ export function allowedTools(toolkit: Toolkit, choice: ToolChoice | undefined): 
   return typeof choice === "object"
     ? new Map([...offered].filter(([name]) => name === choice.name))
     : offered;
+}
+
+/** The model that a conversation's next request goes to, unless it names one. */
+export function nextModel({ model }: Conversation): ModelRef {
+  const override = currentOverride();
+  return override ? movedTo(override, model) : model;
 }
 
 /** The model that a conversation moves to. It keeps the retry settings, unless it has its own. */

@@ -1,4 +1,10 @@
+import type { Format } from "../formats/format";
+import { type DeepPartial, partialReader } from "../formats/partial-answer";
 import type { AssistantPart, Text, Thought } from "../messages/content";
+import { type Conversation, type ModelHandle, nextModel } from "./conversation";
+
+export const CONVERSATION = Symbol("conversation");
+export const ANSWER = Symbol("answer");
 
 export const THOUGHT_HEADING = "**Thinking:**\n  ";
 
@@ -11,10 +17,30 @@ export function indentThought(text: string): string {
 }
 
 /** The ways to read a reply's parts, which both kinds of response share. */
-export abstract class ReplyView {
+export abstract class ReplyView<Answer> {
   /** This reply's parts, in order. */
   abstract readonly content: readonly AssistantPart[];
 
+  /** The call's format, in the mode that was used, or null. */
+  abstract readonly format: Format<Answer> | null;
+  protected abstract readonly [CONVERSATION]: Conversation;
+
+  /** The model that `resume` would ask: that of `llm.withModel`, or else the one that answered. */
+  get model(): ModelHandle {
+    return this[CONVERSATION].toModel(nextModel(this[CONVERSATION]));
+  }
+
+  /** The params that the request was made with. */
+  get params(): ModelHandle["params"] {
+    return this[CONVERSATION].model.params;
+  }
+
+  /** The settings of `@retry` or `llm.retryModel`, if there were any. */
+  get retryConfig(): ModelHandle["retryConfig"] {
+    return (this[CONVERSATION].model as ModelHandle).retryConfig;
+  }
+
+  /** This reply's text parts. */
   get texts(): readonly Text[] {
     return this.content.filter((part) => part.type === "text");
   }
@@ -28,6 +54,20 @@ export abstract class ReplyView {
   text(separator = "\n"): string {
     return this.texts.map(({ text }) => text).join(separator);
   }
+
+  /** The validated answer, or null if the call had no format. Throws `ParseError` if the reply does not fit. */
+  parse(options?: { partial?: false }): Answer;
+  /** What has come of the answer, unchecked and for display only. Null if none has begun. */
+  parse(options: { partial: true }): DeepPartial<Answer> | null;
+  parse({ partial = false }: { partial?: boolean } = {}): unknown {
+    const { format } = this[CONVERSATION];
+    if (!format) return null;
+    return partial
+      ? (partialReader("parse({ partial: true })", format)(this.text("")) ?? null)
+      : this[ANSWER]();
+  }
+
+  protected abstract [ANSWER](): Answer;
 
   /** This reply's parts, for a person to read. */
   pretty(): string {

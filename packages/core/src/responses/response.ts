@@ -1,4 +1,6 @@
 import { refuseUnknownOptions, UsageError } from "../errors";
+import { type Format, inMode } from "../formats/format";
+import { withInstructions } from "../formats/instructions";
 import { user } from "../messages/builders";
 import type { FinishReason, Usage } from "../messages/chunks";
 import type { AssistantPart, ToolCall } from "../messages/content";
@@ -7,12 +9,13 @@ import type { Message, UserContent } from "../messages/message";
 import type { ToolOutput } from "../messages/tool-output";
 import { MODEL_VIEW } from "../schema/to-json";
 import type { PendingApproval } from "../tools/call-state";
-import { Context } from "../tools/context";
+import { Context, signalOf } from "../tools/context";
 import { EXECUTE_OPTIONS, registerRound } from "../tools/dispatch";
 import { LIMIT_NAMES, type LimitOptions, type Limits, withLimits } from "../tools/limits";
 import type { ExecuteOptions } from "../tools/policy";
 import { Round } from "../tools/round";
 import { Toolkit, toolkitForRound } from "../tools/toolkit";
+import { type Answered, openCallsError, readAnswer } from "./answer";
 import {
   allowedTools,
   type Conversation,
@@ -25,6 +28,7 @@ import {
   type TotalUsage,
   type Turn,
   movedTo,
+  nextModel,
 } from "./conversation";
 import {
   ApprovalRequiredError,
@@ -32,35 +36,49 @@ import {
   ToolLoopLimitError,
   withResponse,
 } from "./errors";
-import { ReplyView } from "./reply-view";
+import { ANSWER, CONVERSATION, ReplyView } from "./reply-view";
 import { type SavedResponse, toSaved } from "./saved-form";
 import { sign } from "./signing";
 import { BEFORE_ROUND, LOOP, type RunToolsOptions, ToolLoop } from "./tool-loop";
+import { validate, type ValidateArguments } from "./validate";
 
 const RESUME_OPTIONS = [...SEND_OPTIONS, ...LIMIT_NAMES, "tools", "ctx", "model"];
 
 /** What the rest of core may do with a response, and its users may not. */
 export let internals: {
-  /** Makes a response, and finds which of its calls wait for approval. */
-  open(
+  /** Makes a response, reads its answer, and finds which of its calls wait for approval. */
+  open<Answer>(
     conversation: Conversation,
     turn: Turn,
     signal?: AbortSignal,
     load?: (round: Round) => void,
-  ): Promise<Response>;
+  ): Promise<Response<Answer>>;
   /** The request that `resume` would send. */
   next(response: Response, args: ResumeArguments): Outgoing;
   round(response: Response): Round;
 };
 
-export async function request(outgoing: Outgoing): Promise<Response> {
+export async function request<Answer>(outgoing: Outgoing): Promise<Response<Answer>> {
   const { conversation, turn } = await takeTurn(outgoing);
   return internals.open(conversation, turn, outgoing.options.signal);
 }
 
+/** What `resume` does, for a response that may have been streamed. */
+export async function resumeFrom<Answer>(
+  previous: Response<Answer>,
+  args: ResumeArguments,
+): Promise<Response<Answer>> {
+  const outgoing = internals.next(previous, args);
+  try {
+    return await request(outgoing);
+  } catch (error) {
+    throw withResponse(error, previous);
+  }
+}
+
 /** One reply of a model, with the conversation that led to it. Its messages never change. */
-export class Response extends ReplyView {
-  /** The whole conversation, this reply included. */
+export class Response<Answer = unknown> extends ReplyView<Answer> {
+  /** The whole conversation, with any formatting instructions and this reply. */
   readonly messages: readonly Message[];
   /** This reply's parts, in order. */
   readonly content: readonly AssistantPart[];
@@ -72,21 +90,32 @@ export class Response extends ReplyView {
   readonly usage: Usage | null;
   /** The tokens of this request and of all that led to it. */
   readonly totalUsage: TotalUsage;
+  /** Who answered, such as `openai`. */
   readonly providerId: string;
+  /** The model that answered, such as `openai/gpt-5`. */
   readonly modelId: string;
+  readonly format: Format<Answer> | null;
+
   #conversation: Conversation;
   readonly #turn: Turn;
   readonly #round: Round;
   #toolkit: Toolkit | undefined;
-  #loop: ToolLoop<Response> | undefined;
+  #loop: ToolLoop<Response<Answer>> | undefined;
+  #answered: Answered | undefined;
 
   static {
     internals = {
-      async open(conversation, turn, signal, load): Promise<Response> {
-        const response = new Response(conversation, turn);
+      async open(conversation, turn, signal, load): Promise<Response<never>> {
+        const response = new Response<never>(conversation, turn);
         load?.(response.#round);
         const screening = response.#round.screenAll({ signal });
         if (screening) await screening;
+        if (response.format && response.toolCalls.length === 0)
+          response.#answered = await readAnswer(
+            response,
+            response.format,
+            signalOf(signal, conversation.ctx),
+          );
         return response;
       },
       next: (response, args): Outgoing => response.#next(args),
@@ -97,7 +126,9 @@ export class Response extends ReplyView {
   private constructor(conversation: Conversation, turn: Turn) {
     super();
     const { reply } = turn;
-    this.messages = Object.freeze([...turn.earlier, reply.message]);
+    const format = conversation.format as Format<Answer> | undefined;
+    this.format = format ? inMode(format, reply.formattingMode) : null;
+    this.messages = Object.freeze([...withInstructions(turn.earlier, this.format), reply.message]);
     this.content = reply.message.content;
     this.toolCalls = Object.freeze(this.content.filter((part) => part.type === "tool_call"));
     this.finishReason = reply.finishReason;
@@ -128,13 +159,22 @@ export class Response extends ReplyView {
     return this.#turn.reply.raw;
   }
 
+  /** The model's name at its provider, such as `gpt-5:responses`. */
+  get providerModelName(): string {
+    return this.#turn.reply.message.providerModelName ?? this.modelId.replace(/^[^/]*\//, "");
+  }
+
   /** The tries that failed before this reply came. */
   get retryFailures(): readonly RetryFailure[] {
     return this.#turn.retryFailures;
   }
 
-  get [LOOP](): ToolLoop<Response> {
-    return (this.#loop ??= new ToolLoop<Response>(this));
+  get [LOOP](): ToolLoop<Response<Answer>> {
+    return (this.#loop ??= new ToolLoop<Response<Answer>>(this));
+  }
+
+  protected get [CONVERSATION](): Conversation {
+    return this.#conversation;
   }
 
   /** The writes that are valid and authorized, and still need `approve` or `deny`. */
@@ -168,23 +208,26 @@ export class Response extends ReplyView {
   }
 
   /** Sends tool outputs or new user content, and returns the next response. */
-  resume(content: UserContent, options?: ResumeOptions): Promise<Response>;
+  resume(content: UserContent, options?: ResumeOptions): Promise<Response<Answer>>;
   /** As in Python, with the context first. */
-  resume(ctx: Context, content: UserContent, options?: ResumeOptions): Promise<Response>;
-  async resume(...args: unknown[]): Promise<Response> {
-    const outgoing = this.#next(args as ResumeArguments);
-    try {
-      return await request(outgoing);
-    } catch (error) {
-      throw withResponse(error, this);
-    }
+  resume(ctx: Context, content: UserContent, options?: ResumeOptions): Promise<Response<Answer>>;
+  resume(...args: unknown[]): Promise<Response<Answer>> {
+    return resumeFrom(this, args as ResumeArguments);
+  }
+
+  /**
+   * Gives the answer with the response that held it. Where it does not fit the format, the model is
+   * told the faults and asked again. Throws the last `ParseError` once the retries are used up.
+   */
+  validate(...args: ValidateArguments): Promise<[answer: Answer, response: Response<Answer>]> {
+    return validate<Answer, Response<Answer>>(this, args);
   }
 
   /**
    * Repeats `executeTools` and `resume` until the model answers, and returns that response. After
    * a failure, calling it again goes on from where it stopped.
    */
-  runTools(options: RunToolsOptions<Response> = {}): Promise<Response> {
+  runTools(options: RunToolsOptions<Response<Answer>> = {}): Promise<Response<Answer>> {
     return this[LOOP].run(options);
   }
 
@@ -210,6 +253,16 @@ export class Response extends ReplyView {
     );
   }
 
+  protected [ANSWER](): Answer {
+    if (this.toolCalls.length > 0) throw openCallsError(this);
+    if (!this.#answered)
+      throw new UsageError(
+        "An output parser called parse() on the response that it is reading. Use response.text().",
+      );
+    if ("error" in this.#answered) throw this.#answered.error;
+    return this.#answered.value as Answer;
+  }
+
   [BEFORE_ROUND](options: LimitOptions): void {
     const limits = withLimits(this.#conversation.limits, options);
     this.#round.policy = this.#conversation = { ...this.#conversation, limits };
@@ -233,7 +286,8 @@ export class Response extends ReplyView {
     const { toolkit, ctx, limits, model } = this.#conversation;
     const conversation: Conversation = {
       ...this.#conversation,
-      model: options.model === undefined ? model : movedTo(options.model, model),
+      model:
+        options.model === undefined ? nextModel(this.#conversation) : movedTo(options.model, model),
       toolkit: options.tools ? new Toolkit(options.tools) : toolkit,
       ctx: options.ctx ?? ctx,
       limits: withLimits(limits, options),
@@ -241,7 +295,7 @@ export class Response extends ReplyView {
     const toolRounds = this.#nextRound(conversation.limits);
     return {
       conversation,
-      messages: [...this.messages, message],
+      messages: [...this.#turn.earlier, this.#turn.reply.message, message],
       options,
       toolRounds,
       totalUsage: this.totalUsage,

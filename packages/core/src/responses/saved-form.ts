@@ -1,5 +1,5 @@
 import type { FinishReason, Usage } from "../messages/chunks";
-import type { ToolCall } from "../messages/content";
+import type { FormattingMode, ToolCall } from "../messages/content";
 import type { ToolChoice } from "../messages/message";
 import type { ToolOutputInit } from "../messages/tool-output";
 import { canonicalJson } from "../schema/canonical";
@@ -14,6 +14,7 @@ import { digest } from "./signing";
 export const SAVED_FORMAT = "toolscope.response";
 export const SAVED_VERSION = 1;
 
+/** The JSON of a saved response. Treat it as opaque, and load it with `llm.restore`. */
 export interface SavedResponse {
   readonly format: typeof SAVED_FORMAT;
   readonly version: number;
@@ -33,6 +34,8 @@ export interface SavedResponse {
   readonly toolChoice?: ToolChoice | undefined;
   /** Whether the call had an `authorize` of its own, which loading must not drop. */
   readonly hasAuthorize: boolean;
+  /** Set where the call had a format, which loading must not drop either. */
+  readonly formattingMode?: FormattingMode | undefined;
   /** One for each of the reply's calls, in order. */
   readonly calls: readonly SavedCall[];
   readonly toolRounds: number;
@@ -49,7 +52,7 @@ export interface SavedCall {
 }
 
 export function toSaved(
-  { model, toolkit, authorize, limits }: Conversation,
+  { model, toolkit, authorize, limits, format }: Conversation,
   turn: Turn,
   round: Round,
 ): SavedResponse {
@@ -64,6 +67,8 @@ export function toSaved(
     webSearch: toolkit.providerTools.length > 0 || undefined,
     toolChoice: turn.toolChoice,
     hasAuthorize: authorize !== undefined,
+    // Middleware that answers by itself names no mode.
+    formattingMode: format && (turn.reply.formattingMode ?? format.mode ?? "strict"),
     calls: round.states.map((state) => ({
       decision: state.decision && { ...state.decision, call: callHash(state.toolCall) },
       output: outputSoFar(state, "it was still running when the conversation was saved.")?.toJSON(),

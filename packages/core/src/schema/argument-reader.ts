@@ -13,7 +13,7 @@ import { Validator } from "./validator";
 const FULL_REPORT_LENGTH = 20_000;
 
 export type ReadableSchema = Pick<Signature, "parameters" | "accepted" | "conversions"> &
-  Partial<Pick<Signature, "bindings">>;
+  Partial<Pick<Signature, "bindings">> & { readonly maxBytes?: number };
 
 export type Read = { readonly args: Arguments; readonly wholes?: readonly unknown[] } | Refusal;
 
@@ -50,7 +50,7 @@ export class ArgumentReader {
   }
 
   #check(text: string, mayDecode: boolean): Read {
-    const parsed = parseArguments(text);
+    const parsed = parseArguments(text, this.schema.maxBytes);
     if ("faults" in parsed) return parsed;
     const validator = this.#validator;
     const { root } = validator;

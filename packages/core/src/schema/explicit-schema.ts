@@ -18,21 +18,24 @@ export interface ExplicitSchema {
 
 export type Finished = { readonly args: unknown } | Refusal;
 
-/** Prepares the `parameters` of `llm.tool({ … })`. */
+/**
+ * Prepares a schema that was written out, and not read from types.
+ * @param failure How the error starts, if it cannot be used.
+ */
 export function readExplicitSchema(
-  toolName: string,
+  failure: string,
   given: JsonSchema | StandardSchema,
 ): ExplicitSchema {
   try {
     return isStandard(given) ? fromStandardSchema(given) : fromJsonSchema(given);
   } catch (cause) {
-    throw new SchemaError(`Tool "${toolName}" has unusable parameters: ${messageOf(cause)}`, {
+    throw new SchemaError(`${failure}: ${messageOf(cause)}`, {
       cause,
     });
   }
 }
 
-function isStandard(given: JsonSchema | StandardSchema): given is StandardSchema {
+export function isStandard(given: unknown): given is StandardSchema {
   return "~standard" in Object(given);
 }
 
@@ -53,13 +56,17 @@ function fromJsonSchema(given: JsonSchema): ExplicitSchema {
   };
 }
 
-function fromStandardSchema({ "~standard": standard }: StandardSchema): ExplicitSchema {
+export function jsonSchemaOf({ "~standard": standard }: StandardSchema): JsonSchema {
   if (!("jsonSchema" in (standard as object))) {
     throw new Error(
       `this ${standard.vendor} schema cannot give JSON Schema. Use Zod 4.2 or later (not zod/mini), ArkType, or plain JSON Schema.`,
     );
   }
-  const parameters = normalize(standard.jsonSchema.input({ target: "draft-2020-12" }));
+  return standard.jsonSchema.input({ target: "draft-2020-12" });
+}
+
+function fromStandardSchema(given: StandardSchema): ExplicitSchema {
+  const parameters = normalize(jsonSchemaOf(given));
   // The library judges strings itself. Its JSON Schema loses regex flags, trimming and the like.
   const accepted = copySchema(parameters);
   forEachNode(accepted, (node) => {
@@ -70,7 +77,7 @@ function fromStandardSchema({ "~standard": standard }: StandardSchema): Explicit
     parameters,
     accepted,
     async finish(args): Promise<Finished> {
-      const result = await standard.validate(args);
+      const result = await given["~standard"].validate(args);
       if (!result.issues) return { args: result.value };
       return {
         faults: result.issues.map(({ path = [], message }) => ({

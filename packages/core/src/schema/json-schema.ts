@@ -99,3 +99,9 @@ export function memberSchema(node: JsonSchema, key: string | number): Subschema 
   }
   return node.additionalProperties;
 }
+
+export function allowsNull(schema: Subschema): boolean {
+  if (typeof schema === "boolean") return schema;
+  if (schema.enum) return schema.enum.includes(null);
+  return typesOf(schema)?.includes("null") ?? schema.anyOf?.some(allowsNull) ?? false;
+}

@@ -3,7 +3,7 @@ import { formatPath } from "./faults";
 import { isRecord } from "./json-schema";
 
 const MAX_ARGUMENT_BYTES = 1024 * 1024;
-const MAX_ARGUMENT_DEPTH = 64;
+export const MAX_DEPTH = 64;
 
 export type Arguments = Record<string, unknown>;
 
@@ -18,9 +18,12 @@ export function refusal(message: string, path = ""): Refusal {
 }
 
 /** Parses a call's JSON text, and refuses what is unsafe whatever the schema says. */
-export function parseArguments(text: string): { args: Arguments; hasNull: boolean } | Refusal {
-  if (exceedsBytes(text, MAX_ARGUMENT_BYTES)) {
-    return refusal(`must be at most ${MAX_ARGUMENT_BYTES} bytes`);
+export function parseArguments(
+  text: string,
+  maxBytes = MAX_ARGUMENT_BYTES,
+): { args: Arguments; hasNull: boolean } | Refusal {
+  if (exceedsBytes(text, maxBytes)) {
+    return refusal(`must be at most ${maxBytes} bytes`);
   }
   let args: unknown;
   try {
@@ -38,7 +41,7 @@ export function parseArguments(text: string): { args: Arguments; hasNull: boolea
     if (typeof value === "number") return Number.isFinite(value) ? undefined : "is too large";
     if (value === null) hasNull = true;
     if (typeof value !== "object" || value === null) return undefined;
-    if (depth > MAX_ARGUMENT_DEPTH) return `is nested more than ${MAX_ARGUMENT_DEPTH} levels deep`;
+    if (depth > MAX_DEPTH) return `is nested more than ${MAX_DEPTH} levels deep`;
     for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
       // Copying such a key in a handler would replace an object's prototype.
       const fault =

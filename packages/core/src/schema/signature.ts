@@ -23,7 +23,10 @@ export type Binding =
   | { readonly kind: "named" | "rest"; readonly name: string }
   | { readonly kind: "destructured"; readonly fields: readonly string[]; readonly dto?: number };
 
-/** What the compiler reads from one method or function. It is stamped into built code as JSON. */
+/**
+ * What the compiler reads from one method or function. It is stamped into built code as JSON. A
+ * format is read as a function with the one parameter `output`.
+ */
 export interface Signature {
   /** The name in the source, which a minifier cannot change. Empty for a nameless function. */
   readonly name: string;
@@ -42,12 +45,14 @@ export interface Signature {
   readonly loadClasses?: () => readonly Constructor[] | Promise<readonly Constructor[]>;
 }
 
-/** Names one tool in the source, for the compiler to find during development. */
+/** Names one tool or format in the source, for the compiler to find during development. */
 export interface SignatureQuery {
-  /** A stack trace, taken where `tool` was applied. */
+  /** A stack trace, taken where `tool` was applied or the format was given. */
   readonly stack: string;
   /** When that was, as `Date.now()` gives it. */
   readonly declaredAt: number;
+  /** Set for a format: `owner` is the class, or else the stack leads to `llm.format<T>()`. */
+  readonly format?: "class" | "type";
   /** The class that declares the method, or the free function. */
   readonly owner: { readonly name: string };
   /** The method's key, after `static ` for a static one. Absent for a free function. */

@@ -1,9 +1,10 @@
-import { checkTimeout, messageOf, refuseUnknownOptions, SchemaError, UsageError } from "../errors";
-import { ArgumentReader, type ReadableSchema } from "../schema/argument-reader";
-import { Dto } from "../schema/dto";
+import { checkTimeout, refuseUnknownOptions, UsageError } from "../errors";
+import { ANSWER_TOOL } from "../messages/content";
+import type { ReadableSchema } from "../schema/argument-reader";
 import type { Finished } from "../schema/explicit-schema";
 import { deepFreeze, type JsonSchema } from "../schema/json-schema";
 import type { Arguments } from "../schema/parse-arguments";
+import { ReaderSource } from "../schema/reader-source";
 import type { Signature } from "../schema/signature";
 import type { Authorize, ToolRequest, WriteKind } from "./policy";
 import type { RunScope } from "./run-scope";
@@ -55,6 +56,10 @@ export function checkToolOptions(subject: string, options: ToolOptions): void {
 }
 
 function checkName(name: string): string {
+  if (name.startsWith(ANSWER_TOOL))
+    throw new UsageError(
+      `The tool name "${name}" is reserved for structured output. Choose another.`,
+    );
   if (TOOL_NAME.test(name)) return name;
   throw new UsageError(
     `${JSON.stringify(name)} cannot be a tool's name. Set the name option to at most 64 ASCII ` +
@@ -75,7 +80,7 @@ export interface Checked {
 }
 
 /** All that a tool is apart from its instance, so one is shared by every instance of a class. */
-export class Definition {
+export class Definition extends ReaderSource {
   readonly name: string;
   readonly description: string;
   readonly parameters: JsonSchema;
@@ -83,43 +88,20 @@ export class Definition {
   readonly timeoutMs: number;
   readonly authorize: ToolOptions["authorize"];
   readonly write: ToolOptions["write"];
-  #reader: ArgumentReader | undefined;
-  #dtos: readonly Dto[] | undefined;
-  #loading: Promise<void> | undefined;
 
   constructor(
     readonly shape: Shape,
     options: ToolOptions,
   ) {
-    this.name = checkName(options.name ?? shape.name);
+    const name = checkName(options.name ?? shape.name);
+    super(shape, `Tool "${name}" cannot build its arguments`);
+    this.name = name;
     this.description = options.description ?? (shape.description || this.name);
     this.parameters = deepFreeze(shape.parameters);
     this.strict = options.strict;
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.authorize = options.authorize;
     this.write = options.write;
-  }
-
-  /** Finds the classes among the parameters. Undefined once there is nothing to wait for. */
-  prepare(): Promise<void> | undefined {
-    const { classes, loadClasses } = this.shape;
-    if (!classes || this.#dtos) return undefined;
-    return (this.#loading ??= (async () => {
-      try {
-        const constructors = await loadClasses!();
-        this.#dtos = classes.map((described, index) => new Dto(constructors[index]!, described));
-      } catch (cause) {
-        throw new SchemaError(
-          `Tool "${this.name}" cannot build its arguments: ${messageOf(cause)}`,
-          { cause },
-        );
-      }
-    })());
-  }
-
-  /** Built on the first call, after `prepare`, since most offered tools are never called. */
-  get reader(): ArgumentReader {
-    return (this.#reader ??= new ArgumentReader(this.shape, this.#dtos ?? []));
   }
 }
 

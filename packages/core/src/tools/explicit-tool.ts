@@ -28,7 +28,7 @@ export function explicitTool({
     throw new UsageError("llm.tool({ … }) needs a name, parameters and a run function.");
   }
   checkToolOptions(`Tool "${name}"`, options);
-  const schema = readExplicitSchema(name, parameters);
+  const schema = readExplicitSchema(`Tool "${name}" has unusable parameters`, parameters);
   const shape: Shape = {
     ...schema,
     name,

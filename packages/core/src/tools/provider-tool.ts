@@ -1,4 +1,9 @@
-/** Lets the model search the web. The provider runs it, so it never appears in `toolCalls`. */
-export class WebSearchTool {
+/** A tool that the provider runs itself, so that it never appears in `toolCalls`. */
+export abstract class ProviderTool {
+  abstract readonly name: string;
+}
+
+/** Lets the model search the web. List `new llm.WebSearchTool()` in `tools`. */
+export class WebSearchTool extends ProviderTool {
   readonly name = "web_search";
 }

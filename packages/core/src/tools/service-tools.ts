@@ -9,11 +9,18 @@ type MethodName<Service> = {
   [Key in keyof Service & string]: Service[Key] extends AnyFunction ? Key : never;
 }[keyof Service & string];
 
-/** The named `@tool` methods of a service, or all of them if none is named. */
-export function toolsOf<Service extends object>(
+type ToolOf<Method> = Method extends (...args: never[]) => infer Result
+  ? Tool<Awaited<Result>>
+  : never;
+
+/** All the `@tool` methods of a service. */
+export function toolsOf(service: object): Tool[];
+/** The named `@tool` methods of a service, in that order, each with its result type. */
+export function toolsOf<Service extends object, Names extends MethodName<Service>[]>(
   service: Service,
-  ...methods: MethodName<Service>[]
-): Tool[] {
+  ...methods: Names
+): { [Position in keyof Names]: ToolOf<Service[Names[Position]]> };
+export function toolsOf(service: object, ...methods: string[]): Tool[] {
   const members = membersOf(service);
   if (members.size === 0) throw noToolsError(service);
   if (methods.length === 0) return Array.from(members.values(), (member) => bind(service, member));

@@ -1,8 +1,9 @@
 import { SchemaError } from "../errors";
 import type { Signature, SignatureAnswer, SignatureQuery } from "../schema/signature";
 
-/** The static method that `toolscope build` adds to a class. */
-const STAMP = "toolscope:signature";
+// The static methods that `toolscope build` adds to a class.
+const TOOL_STAMP = "toolscope:signature";
+const FORMAT_STAMP = "toolscope:format";
 
 // The second is the compiler's name in an install from git.
 const COMPILER_ENTRIES = ["@toolscope/compiler/lookup", "toolscope/compiler/lookup"];
@@ -28,11 +29,13 @@ export function captureCallSite(above: (...args: never[]) => unknown, frames = 1
   return site;
 }
 
-export function stampedSignature(owner: object, member: string): Signature | undefined {
-  if (!Object.hasOwn(owner, STAMP)) return undefined;
+/** @param member A tool's key. Without one, it gives the class's signature as a format. */
+export function stampedSignature(owner: object, member?: string): Signature | undefined {
+  const stamp = member === undefined ? FORMAT_STAMP : TOOL_STAMP;
+  if (!Object.hasOwn(owner, stamp)) return undefined;
   const stamped = (
-    owner as Record<typeof STAMP, (member: string) => Signature | string | undefined>
-  )[STAMP](member);
+    owner as Record<typeof stamp, (member?: string) => Signature | string | undefined>
+  )[stamp](member);
   if (typeof stamped === "string") throw new SchemaError(stamped);
   return stamped;
 }
@@ -42,16 +45,19 @@ export function askCompiler(site: CallSite, tool: Omit<SignatureQuery, keyof Cal
   const {
     owner: { name: owner },
     member,
+    format,
   } = tool;
   const query = { ...tool, stack: site.stack ?? "", declaredAt: site.declaredAt };
   const answer = (compiler ??= loadCompiler())?.findSignature(query) ?? {
     problem:
       "This code was not stamped, and the compiler is not installed. Run `toolscope build` after " +
-      "tsc, or for development install @toolscope/compiler.",
+      "tsc, or for development install @toolscope/compiler." +
+      (format === "class" ? ` For a class from a package, write llm.format<${owner}>().` : ""),
   };
   if ("signature" in answer) return answer.signature;
   const subject = member === undefined ? owner : `${owner}.${member.replace(/^static /, "")}`;
-  throw new SchemaError(`Tool ${subject || "(anonymous)"} has no schema. ${answer.problem}`);
+  const kind = format ? "Format" : "Tool";
+  throw new SchemaError(`${kind} ${subject || "(anonymous)"} has no schema. ${answer.problem}`);
 }
 
 function loadCompiler(): Compiler | undefined {

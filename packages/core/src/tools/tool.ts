@@ -14,6 +14,8 @@ export interface Tool<Result = unknown> {
   readonly strict: boolean | undefined;
   /** Whether the call names this tool. */
   canExecute(toolCall: ToolCall): boolean;
+  /** Whether the output answers a call of this tool. It gives the output this tool's result type. */
+  produced(output: ToolOutput): output is ToolOutput<Result>;
   /** Checks the call and runs it. A failure is an output with `error` set, not a rejection. */
   execute(...args: ExecuteArguments): Promise<ToolOutput<Result>>;
 }
@@ -46,6 +48,10 @@ export class RunnableTool<Result = unknown> implements Tool<Result> {
 
   canExecute(toolCall: ToolCall): boolean {
     return toolCall.name === this.name;
+  }
+
+  produced(output: ToolOutput): output is ToolOutput<Result> {
+    return output.name === this.name;
   }
 
   execute(...args: ExecuteArguments): Promise<ToolOutput<Result>> {

@@ -21,6 +21,7 @@ export let toolkitForRound: (toolkit: Toolkit, round: Home) => Toolkit;
 
 /** The set of tools that one request offers. */
 export class Toolkit {
+  /** The tools that run here. */
   readonly tools: readonly Tool[];
   /** The tools that the provider runs itself. */
   readonly providerTools: readonly WebSearchTool[];
@@ -50,6 +51,16 @@ export class Toolkit {
       }
       this.#offered.set(name, runnableOf(tool));
     }
+  }
+
+  /** `tools`, by name. */
+  get toolsDict(): Readonly<Record<string, Tool>> {
+    return byName(this.tools);
+  }
+
+  /** `providerTools`, by name. */
+  get providerToolsDict(): Readonly<Record<string, WebSearchTool>> {
+    return byName(this.providerTools);
   }
 
   /** The tool that the call names. Throws `ToolNotFoundError` if there is none. */
@@ -89,6 +100,14 @@ export function collectTools(tools: Tools, self?: object): (Tool | WebSearchTool
   };
   add(tools);
   return found;
+}
+
+/** With no prototype, since the model chooses the names that are looked up. */
+function byName<Named extends { name: string }>(list: readonly Named[]): Record<string, Named> {
+  return Object.setPrototypeOf(
+    Object.fromEntries(list.map((each) => [each.name, each])),
+    null,
+  ) as Record<string, Named>;
 }
 
 function isObject(value: unknown): value is object {

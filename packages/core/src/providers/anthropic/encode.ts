@@ -10,6 +10,7 @@ import { traitsOf } from "../model-table";
 import type { Params, ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "../shared/connection";
 import { ANTHROPIC_BUDGET, DIALECTS } from "../shared/dialects";
+import { strictAnswerOf } from "../shared/formats";
 import { HistoryEncoder, systemTexts } from "../shared/history";
 import {
   BUDGET_SHARES,
@@ -58,7 +59,8 @@ export class MessagesEncoder {
     notStrict: WeakSet<ToolSpec>,
     soFar: readonly object[],
   ): { body: string; version: string; strictByDefault: ToolSpec[] } {
-    const strict = this.#chooseStrict(request, notStrict);
+    const answer = strictAnswerOf(request, DIALECTS.anthropic);
+    const strict = this.#chooseStrict(request, notStrict, answer);
     const tools = request.tools.map((tool) => this.#tools.encode(tool, strict.get(tool)));
     if (request.webSearch) tools.push(WEB_SEARCH);
     if (tools.length > 0)
@@ -66,7 +68,7 @@ export class MessagesEncoder {
 
     const messages = this.#messages(request);
     if (soFar.length > 0) messages.push(JSON.stringify({ role: "assistant", content: soFar }));
-    const fields = this.#fields(request);
+    const fields = this.#fields(request, answer);
     return {
       body: writeBody(fields, this.connection.extras(request), {
         messages: messages.join(),
@@ -80,13 +82,16 @@ export class MessagesEncoder {
     };
   }
 
-  /** The budget is for the whole request. Tools that insist are served first. */
+  /** The budget is for the whole request. The format is served first, and then tools that insist. */
   #chooseStrict(
     request: ProviderRequest,
     notStrict: WeakSet<ToolSpec>,
+    answer: StrictSchema | undefined,
   ): Map<ToolSpec, StrictSchema> {
     const chosen = new Map<ToolSpec, StrictSchema>();
     const left = { ...ANTHROPIC_BUDGET };
+    left.optional -= answer?.optional ?? 0;
+    left.unions -= answer?.unions ?? 0;
     const insisting = request.tools.filter(({ strict }) => strict);
     for (const tool of [
       ...insisting,
@@ -124,7 +129,7 @@ export class MessagesEncoder {
     return pieces.with(-1, JSON.stringify(last));
   }
 
-  #fields(request: ProviderRequest): Fields {
+  #fields(request: ProviderRequest, answer: StrictSchema | undefined): Fields {
     const { modelName, stream, messages } = request;
     const traits = traitsOf(modelName);
     const { level = "default" } = request.params.thinking ?? {};
@@ -154,6 +159,12 @@ export class MessagesEncoder {
       top_k: params.topK,
       stop_sequences: params.stopSequences && [...params.stopSequences],
       ...thinking,
+      ...(answer && {
+        output_config: {
+          ...thinking.output_config,
+          format: { type: "json_schema", schema: answer.schema },
+        },
+      }),
       tool_choice: toolChoiceOf(
         request,
         traits.forcedTools && thinking.thinking?.type !== "enabled",
@@ -198,6 +209,8 @@ function toolChoiceOf(request: ProviderRequest, canForce: boolean): ToolChoice |
   const { toolChoice, tools, webSearch } = request;
   if (toolChoice === undefined || (tools.length === 0 && !webSearch)) return undefined;
   if (toolChoice === "auto" || toolChoice === "none") return { type: toolChoice };
+  // The instructions still ask for the answer tool, and an answer given as text is read too.
+  if (!canForce && request.format?.setsToolChoice) return undefined;
   if (!canForce)
     unsupported(
       request,

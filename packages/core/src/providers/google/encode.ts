@@ -12,6 +12,7 @@ import { fitLevel, type Traits, traitsOf } from "../model-table";
 import type { Params, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
+import { strictAnswerOf, takesJsonMode } from "../shared/formats";
 import { HistoryEncoder, systemTexts } from "../shared/history";
 import {
   BUDGET_SHARES,
@@ -85,6 +86,7 @@ export class GeminiEncoder {
         maxOutputTokens: params.maxTokens,
         stopSequences: params.stopSequences && [...params.stopSequences],
         thinkingConfig: thinkingConfig(params, traits),
+        ...answerConfig(request),
       },
     };
     return writeBody(fields, this.connection.extras(request), {
@@ -125,6 +127,14 @@ export class GeminiEncoder {
       includeServerSideToolInvocations: webSearch || undefined,
     };
   }
+}
+
+function answerConfig(request: ProviderRequest): GenerationConfig {
+  const strict = strictAnswerOf(request, DIALECTS.google);
+  if (!strict && request.format?.mode !== "json") return {};
+  if (!takesJsonMode(request))
+    unsupported(request, "JSON mode beside tools", "Leave the mode out, or use Gemini 3 or later.");
+  return { responseMimeType: "application/json", responseJsonSchema: strict?.schema };
 }
 
 function thinkingConfig(

@@ -26,7 +26,7 @@ export const chatHistory = ({
   isRaw: (raw) => !("output" in raw || "blocks" in raw || "parts" in raw),
   system: ({ content }): WireParam[] => [{ role: "system", content: content.text }],
 
-  user({ content }, { wireId }, request): WireParam[] {
+  user({ content, name }, { wireId }, request): WireParam[] {
     const wire: WireParam[] = [];
     const rest: (Text | Media)[] = [];
     for (const part of content) {
@@ -46,17 +46,23 @@ export const chatHistory = ({
     if (answersResults && first && wire.length > 0)
       wire.push({ role: "assistant", content: "I have the results." });
     if (rest.length > 1 || (first && first.type !== "text"))
-      wire.push({ role: "user", content: rest.map((part) => encodePart(part, request)) });
-    else if (first || wire.length === 0) wire.push({ role: "user", content: first?.text ?? "" });
+      wire.push({
+        role: "user",
+        name: speaker(name),
+        content: rest.map((part) => encodePart(part, request)),
+      });
+    else if (first || wire.length === 0)
+      wire.push({ role: "user", name: speaker(name), content: first?.text ?? "" });
     return wire;
   },
 
-  assistant({ parts, calls, raw }): WireParam[] {
+  assistant({ parts, calls, raw }, message): WireParam[] {
+    const author = { role: "assistant", name: speaker(message.name) } as const;
     const text = parts
       .filter((part) => part.type === "text")
       .map((part) => part.text)
       .join("\n");
-    if (calls.length === 0) return [{ role: "assistant", content: text }];
+    if (calls.length === 0) return [{ ...author, content: text }];
     // DeepSeek, OpenRouter and Gemini refuse a turn of tool calls without its reasoning state.
     const reasoning = {
       reasoning_content: raw?.reasoning_content ?? (needsReasoning ? "" : undefined),
@@ -68,9 +74,14 @@ export const chatHistory = ({
       function: { name, arguments: args },
       extra_content: raw?.tool_calls?.[index]?.extra_content ?? undefined,
     }));
-    return [{ role: "assistant", content: text || null, ...reasoning, tool_calls: toolCalls }];
+    return [{ ...author, content: text || null, ...reasoning, tool_calls: toolCalls }];
   },
 });
+
+/** OpenAI refuses a name with white space or any of `<|\/>`. */
+function speaker(name: string | undefined): string | undefined {
+  return name?.replace(/[\s<|\\/>]/g, "_");
+}
 
 function encodePart(part: Text | Media, request: ProviderRequest): ChatCompletionContentPart {
   if (part.type === "text") return part;

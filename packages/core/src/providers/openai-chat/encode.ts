@@ -6,6 +6,7 @@ import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
+import { openAIFormat } from "../shared/formats";
 import { HistoryEncoder } from "../shared/history";
 import { openAIEffort, paramsWithout, unsupported, writeBody } from "../shared/params";
 import { strictSchemaOf, ToolEncoder } from "../shared/tools";
@@ -83,7 +84,15 @@ function fieldsOf(request: ProviderRequest): Omit<ChatCompletionCreateParams, "m
         : typeof toolChoice === "object"
           ? { type: "function", function: toolChoice }
           : toolChoice,
+    response_format: responseFormat(request),
     stream: stream || undefined,
     stream_options: stream ? { include_usage: true } : undefined,
   };
+}
+
+function responseFormat(request: ProviderRequest): ChatCompletionCreateParams["response_format"] {
+  const format = openAIFormat(request);
+  if (format?.type !== "json_schema") return format;
+  const { type, ...described } = format;
+  return { type, json_schema: described };
 }

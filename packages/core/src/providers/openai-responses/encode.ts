@@ -7,6 +7,7 @@ import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
+import { openAIFormat } from "../shared/formats";
 import { HistoryEncoder } from "../shared/history";
 import { openAIEffort, paramsWithout, writeBody } from "../shared/params";
 import { strictSchemaOf, ToolEncoder } from "../shared/tools";
@@ -51,6 +52,7 @@ function fieldsOf(request: ProviderRequest): ResponseCreateParams {
     kind === "none" && "thinking",
   ] as const;
   const { temperature, topP, maxTokens, thinking } = paramsWithout(request, refused);
+  const format = openAIFormat(request);
   return {
     model: modelName,
     // The conversation is kept here, so the provider need not keep it too.
@@ -69,6 +71,7 @@ function fieldsOf(request: ProviderRequest): ResponseCreateParams {
         : typeof toolChoice === "object"
           ? { type: "function", name: toolChoice.name }
           : toolChoice,
+    text: format && { format },
     stream: stream || undefined,
   };
 }

@@ -22,7 +22,7 @@ export interface HistoryCodec<Raw> {
   /** Whether a stored raw message is in this protocol's form. */
   isRaw(rawMessage: Record<string, unknown>): boolean;
   system(message: SystemMessage): readonly object[];
-  assistant(reply: PastReply<Raw>): readonly object[];
+  assistant(reply: PastReply<Raw>, message: AssistantMessage): readonly object[];
   /** @param answered The reply whose calls the message's outputs answer. */
   user(message: UserMessage, answered: PastReply<Raw>, request: ProviderRequest): readonly object[];
 }
@@ -62,7 +62,8 @@ export class HistoryEncoder<Raw> {
   items(request: ProviderRequest, position: number): readonly object[] {
     const message = request.messages[position]!;
     if (message.role === "system") return this.codec.system(message);
-    if (message.role === "assistant") return this.codec.assistant(this.replyAt(request, position));
+    if (message.role === "assistant")
+      return this.codec.assistant(this.replyAt(request, position), message);
     return this.codec.user(message, this.replyAt(request, position - 1), request);
   }
 

@@ -73,6 +73,7 @@ export class ReplyReader implements Reader {
     if (!json && this.#isEnding) throw this.#cutShort();
     if (json?.error || json?.type === "error") throw this.#failure(json, data);
     this.#decode(data, () => this.decoder.event(json as never));
+    if (json) this.writer.emit({ type: "raw_stream_event_chunk", data });
   }
 
   #decode(text: string, decode: () => void): void {

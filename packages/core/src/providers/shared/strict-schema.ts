@@ -1,4 +1,5 @@
 import {
+  allowsNull,
   type EditableSchema,
   type JsonSchema,
   type JsonType,
@@ -43,17 +44,24 @@ export function toStrictSchema(root: JsonSchema, dialect: Dialect): Strictness {
   return known.get(root)!;
 }
 
+/** Anthropic limits what one request's strict schemas may have between them. */
+export function fitsOneRequest(result: Strictness, dialect: Dialect): Strictness {
+  const isOver =
+    dialect === DIALECTS.anthropic &&
+    "schema" in result &&
+    (result.optional > ANTHROPIC_BUDGET.optional || result.unions > ANTHROPIC_BUDGET.unions);
+  return isOver
+    ? { obstacle: "it has more optional or union-typed parameters than one request allows" }
+    : result;
+}
+
 /** Why a tool with these parameters cannot be strict at each provider, or null where it can. */
 export function strictObstacles(
   parameters: JsonSchema,
 ): Record<keyof typeof DIALECTS, string | null> {
   const at = (dialect: Dialect): string | null => {
-    const result = toStrictSchema(parameters, dialect);
-    if ("obstacle" in result) return result.obstacle;
-    const isOver =
-      dialect === DIALECTS.anthropic &&
-      (result.optional > ANTHROPIC_BUDGET.optional || result.unions > ANTHROPIC_BUDGET.unions);
-    return isOver ? "it has more optional or union-typed parameters than one request allows" : null;
+    const result = fitsOneRequest(toStrictSchema(parameters, dialect), dialect);
+    return "obstacle" in result ? result.obstacle : null;
   };
   return {
     openai: at(DIALECTS.openai),
@@ -186,10 +194,4 @@ function orNull(schema: JsonSchema): JsonSchema {
     return { ...schema, type: [...types, "null"] };
   const { description, default: fallback, ...rest } = schema;
   return { anyOf: [rest, { type: "null" }], description, default: fallback };
-}
-
-function allowsNull(schema: Subschema): boolean {
-  if (typeof schema === "boolean") return schema;
-  if (schema.enum) return schema.enum.includes(null);
-  return typesOf(schema)?.includes("null") ?? schema.anyOf?.some(allowsNull) ?? false;
 }

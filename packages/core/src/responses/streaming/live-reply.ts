@@ -51,7 +51,7 @@ export class LiveReply implements Sink {
   /** Where middleware answered in the provider's place, its reply is played out as chunks. */
   complete({ message, providerId, modelId }: Reply): void {
     if (!this.hasContent) {
-      this.accumulator = new Accumulator(providerId, modelId, true);
+      this.accumulator = new Accumulator(providerId, modelId, message.providerModelName, true);
       for (const chunk of message.content.flatMap(chunksOf)) void this.add(chunk);
     }
     this.log.close();

@@ -1,3 +1,4 @@
+import { PartialJson } from "../../formats/partial-json";
 import type { ContentChunk } from "../../messages/chunks";
 import type { AssistantPart, Text, Thought, ToolCall } from "../../messages/content";
 import { callHeading, indentThought, THOUGHT_HEADING } from "../reply-view";
@@ -8,6 +9,7 @@ interface Deltas<Part> extends AsyncIterable<string> {
   collect(): Promise<Part>;
 }
 
+/** One text part of a reply, as it arrives. */
 export interface TextStream extends Deltas<Text> {
   readonly type: "text_stream";
   readonly contentType: "text";
@@ -15,19 +17,23 @@ export interface TextStream extends Deltas<Text> {
   readonly partialText: string;
 }
 
+/** One thought of a reply, as it arrives. */
 export interface ThoughtStream extends Deltas<Thought> {
   readonly type: "thought_stream";
   readonly contentType: "thought";
   readonly partialThought: string;
 }
 
+/** One tool call of a reply, as it arrives. */
 export interface ToolCallStream extends Deltas<ToolCall> {
   readonly type: "tool_call_stream";
   readonly contentType: "tool_call";
   readonly toolId: string;
   readonly toolName: string;
-  /** For display only: it has not been checked. */
+  /** The JSON text that has been read so far. For display only: it has not been checked. */
   readonly partialArgs: string;
+  /** The arguments so far, as a new frozen object for each delta. For display only: no tool ever gets one. */
+  structuredStream(): AsyncIterableIterator<Readonly<Record<string, unknown>>>;
 }
 
 /** The deltas of one part of a reply. */
@@ -49,24 +55,31 @@ export function partStreams(
     const index = count++;
     const field = PARTIAL_FIELDS[start.contentType];
     let readTo = startPosition;
-    const deltas = (): AsyncIterableIterator<string> =>
+    const read = <Item>(
+      convert: (delta: string) => Item | undefined,
+    ): AsyncIterableIterator<Item> =>
       log.read(
         (chunk, position) => {
           if (!("delta" in chunk)) return undefined;
           if (position > readTo) stream[field] += chunk.delta;
           readTo = Math.max(readTo, position);
-          return chunk.delta;
+          return convert(chunk.delta);
         },
         startPosition + 1,
         isEnd,
       );
+    const deltas = (): AsyncIterableIterator<string> => read((delta) => delta);
+    function structuredStream(): AsyncIterableIterator<object> {
+      const json = new PartialJson();
+      return read((delta) => (json.write(delta), json.snapshot()));
+    }
     const stream: Record<string, string> = {
       type: `${start.contentType}_stream`,
       contentType: start.contentType,
       [field]: "",
     };
     if (start.type === "tool_call_start_chunk")
-      Object.assign(stream, { toolId: start.id, toolName: start.name });
+      Object.assign(stream, { toolId: start.id, toolName: start.name, structuredStream });
     async function collect(): Promise<AssistantPart> {
       for (const reader = deltas(); !(await reader.next()).done;);
       return partAt(index);

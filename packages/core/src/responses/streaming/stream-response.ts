@@ -1,4 +1,7 @@
 import { AbortError, onAbort, untilAborted, UsageError } from "../../errors";
+import { type Format, inMode } from "../../formats/format";
+import { withInstructions } from "../../formats/instructions";
+import { type DeepPartial, partialReader } from "../../formats/partial-answer";
 import { assistant } from "../../messages/builders";
 import type { ContentChunk, FinishReason, Usage } from "../../messages/chunks";
 import type { AssistantPart, ToolCall } from "../../messages/content";
@@ -12,6 +15,7 @@ import type { ExecuteOptions } from "../../tools/policy";
 import type { Round } from "../../tools/round";
 import { type Toolkit, toolkitForRound } from "../../tools/toolkit";
 import {
+  type Conversation,
   type Outgoing,
   type ResumeArguments,
   type ResumeOptions,
@@ -20,42 +24,72 @@ import {
   type TotalUsage,
 } from "../conversation";
 import { withResponse } from "../errors";
-import { ReplyView } from "../reply-view";
+import { ANSWER, CONVERSATION, ReplyView } from "../reply-view";
 import { internals, type Response } from "../response";
 import type { SavedResponse } from "../saved-form";
 import { BEFORE_ROUND, LOOP, type RunToolsOptions, SETTLE, ToolLoop } from "../tool-loop";
+import { validate, type ValidateArguments } from "../validate";
 import { LiveReply } from "./live-reply";
 import { type PartStream, partStreams, prettyPieces } from "./part-streams";
 
 /** Sends a request, and resolves once the server has accepted it. */
-export let openStream: (outgoing: Outgoing, previous?: Response) => Promise<StreamResponse>;
+export let openStream: <Answer>(
+  outgoing: Outgoing,
+  previous?: Response,
+) => Promise<StreamResponse<Answer>>;
+
+/** The response that a conversation goes on from: a stream's whole reply, or what came before it broke. */
+export let settled: <Answer>(
+  response: Response<Answer> | StreamResponse<Answer>,
+) => Promise<Response<Answer>>;
+
+/** What a stream's `resume` does, for a response that need not have been streamed. */
+export async function streamFrom<Answer>(
+  previous: Response<Answer>,
+  args: ResumeArguments,
+): Promise<StreamResponse<Answer>> {
+  try {
+    return await openStream(internals.next(previous, args), previous);
+  } catch (error) {
+    throw withResponse(error, previous);
+  }
+}
 
 /**
  * A reply that is read while it arrives. It has the members of a `Response`, which fill in as it
  * does. Each iterator replays what has come and then follows live, so leaving one early loses nothing.
  */
-export class StreamResponse extends ReplyView {
-  readonly [LOOP]: ToolLoop<StreamResponse> = new ToolLoop<StreamResponse>(this);
+export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
+  readonly [LOOP]: ToolLoop<StreamResponse<Answer>> = new ToolLoop<StreamResponse<Answer>>(this);
   readonly #outgoing: Outgoing;
   readonly #controller = new AbortController();
   readonly #live = new LiveReply(() => this.#round());
   /** It never rejects, so a stream that nobody awaits leaves no unhandled rejection. */
   readonly #settled: Promise<void>;
-  #whole: Response | undefined;
+  #whole: Response<Answer> | undefined;
+  /** It changes where a fallback model answers. */
+  #conversation: Conversation;
   #failure: { readonly error: unknown } | undefined;
 
   static {
-    openStream = async (outgoing, previous): Promise<StreamResponse> => {
-      const stream = new StreamResponse(outgoing, previous);
+    openStream = async (outgoing, previous): Promise<StreamResponse<never>> => {
+      const stream = new StreamResponse<never>(outgoing, previous);
       await stream.#live.opening.passed;
       if (stream.#failure && !stream.#live.hasContent) throw stream.#failure.error;
       return stream;
     };
+    settled = async <Answer>(
+      response: Response<Answer> | StreamResponse<Answer>,
+    ): Promise<Response<Answer>> =>
+      response instanceof StreamResponse
+        ? response[SETTLE](undefined).catch((error: unknown) => response.#salvaged(error))
+        : response;
   }
 
   private constructor(outgoing: Outgoing, previous: Response | undefined) {
     super();
     this.#outgoing = outgoing;
+    this.#conversation = outgoing.conversation;
     this.#settled = this.#receive(previous).finally(this.#live.opening.open);
   }
 
@@ -69,10 +103,30 @@ export class StreamResponse extends ReplyView {
     return this.content.filter((part) => part.type === "tool_call");
   }
 
+  /** The whole conversation, with as much of this reply as has come. */
   get messages(): readonly Message[] {
-    return this.#whole?.messages ?? [...this.#outgoing.messages, assistant(this.content)];
+    return (
+      this.#whole?.messages ?? [
+        ...withInstructions(this.#outgoing.messages, this.format),
+        assistant(this.content),
+      ]
+    );
   }
 
+  get format(): Format<Answer> | null {
+    const format = this.#conversation.format as Format<Answer> | undefined;
+    return (
+      this.#whole?.format ??
+      (format ? inMode(format, this.#live.accumulator?.formattingMode) : null)
+    );
+  }
+
+  /** The provider's own events so far, parsed from JSON. */
+  get rawStreamEvents(): readonly unknown[] {
+    return this.#live.accumulator?.rawEvents.map((data): unknown => JSON.parse(data)) ?? [];
+  }
+
+  /** The chunks that have come so far. */
   get chunks(): readonly ContentChunk[] {
     return this.#live.log.chunks;
   }
@@ -82,30 +136,42 @@ export class StreamResponse extends ReplyView {
     return this.#whole !== undefined;
   }
 
+  /** Null until the reply is whole, and for a normal ending. */
   get finishReason(): FinishReason | null {
     return this.#whole?.finishReason ?? null;
   }
 
+  /** This request's tokens, once the reply is whole. */
   get usage(): Usage | null {
     return this.#whole?.usage ?? null;
   }
 
+  /** The tokens of all the finished requests of this run. */
   get totalUsage(): TotalUsage {
     return (this.#whole ?? this.#outgoing).totalUsage;
   }
 
+  /** Who is answering, such as `openai`. */
   get providerId(): string {
     return (this.#whole ?? this.#live.accumulator)?.providerId ?? "";
   }
 
+  /** The model that is answering, such as `openai/gpt-5`. */
   get modelId(): string {
     return (this.#whole ?? this.#live.accumulator ?? this.#outgoing.conversation.model).modelId;
   }
 
+  /** The model's name at its provider, such as `gpt-5:responses`. */
+  get providerModelName(): string {
+    return (this.#whole ?? this.#live.accumulator)?.providerModelName ?? "";
+  }
+
+  /** The tries that failed, once the reply is whole. */
   get retryFailures(): readonly RetryFailure[] {
     return this.#whole?.retryFailures ?? [];
   }
 
+  /** The tools that were offered. */
   get toolkit(): Toolkit {
     return (
       this.#whole?.toolkit ??
@@ -113,6 +179,7 @@ export class StreamResponse extends ReplyView {
     );
   }
 
+  /** The writes that need `approve` or `deny`, once the reply is whole. */
   get pendingApprovals(): readonly PendingApproval[] {
     return this.#whole?.pendingApprovals ?? [];
   }
@@ -131,8 +198,20 @@ export class StreamResponse extends ReplyView {
     return prettyPieces(this.#live.log);
   }
 
+  /** Each part's start, deltas and end. */
   chunkStream(): AsyncIterableIterator<ContentChunk> {
     return this.#live.log.read((chunk) => chunk);
+  }
+
+  /**
+   * The answer so far, as a new frozen value for each delta of its JSON. These are unchecked and for
+   * display only: once the stream ends, `parse()` gives the validated answer.
+   */
+  structuredStream(): AsyncIterableIterator<DeepPartial<Answer>> {
+    const read = partialReader("structuredStream()", this.#conversation.format);
+    return this.#live.log.read((chunk) =>
+      chunk.type === "text_chunk" ? (read(chunk.delta) as DeepPartial<Answer>) : undefined,
+    );
   }
 
   /** One stream for each part. A part that you skip is passed over. */
@@ -176,14 +255,17 @@ export class StreamResponse extends ReplyView {
     this.#controller.abort(reason);
   }
 
+  /** Lets a call run. The stream must have finished. */
   approve(id: string): void {
     this.#finished("approve()").approve(id);
   }
 
+  /** Keeps a call from running. The stream must have finished. */
   deny(id: string, reason?: string): void {
     this.#finished("deny()").deny(id, reason);
   }
 
+  /** Closes the unfinished calls, and returns an output for every call. The stream must have finished. */
   cancelTools(reason?: string): ToolOutput[] {
     return this.#finished("cancelTools()").cancelTools(reason);
   }
@@ -199,20 +281,28 @@ export class StreamResponse extends ReplyView {
    * Finishes the stream, and streams the next reply. If this one broke off, it goes on
    * from the text that did arrive.
    */
-  resume(content: UserContent, options?: ResumeOptions): Promise<StreamResponse>;
+  resume(content: UserContent, options?: ResumeOptions): Promise<StreamResponse<Answer>>;
   /** As in Python, with the context first. */
-  resume(ctx: Context, content: UserContent, options?: ResumeOptions): Promise<StreamResponse>;
-  async resume(...args: unknown[]): Promise<StreamResponse> {
-    const previous = await this[SETTLE](undefined).catch((error: unknown) => this.#salvaged(error));
-    try {
-      return await openStream(internals.next(previous, args as ResumeArguments), previous);
-    } catch (error) {
-      throw withResponse(error, previous);
-    }
+  resume(
+    ctx: Context,
+    content: UserContent,
+    options?: ResumeOptions,
+  ): Promise<StreamResponse<Answer>>;
+  async resume(...args: unknown[]): Promise<StreamResponse<Answer>> {
+    return streamFrom(await settled(this), args as ResumeArguments);
+  }
+
+  /** Finishes the stream, then does as `Response.validate` does. Any further replies are streamed too. */
+  validate(
+    ...args: ValidateArguments
+  ): Promise<[answer: Answer, response: StreamResponse<Answer>]> {
+    return validate<Answer, StreamResponse<Answer>>(this, args);
   }
 
   /** Repeats `executeTools` and `resume` until the model answers, and returns that finished stream. */
-  async runTools(options: RunToolsOptions<StreamResponse> = {}): Promise<StreamResponse> {
+  async runTools(
+    options: RunToolsOptions<StreamResponse<Answer>> = {},
+  ): Promise<StreamResponse<Answer>> {
     const loop = new AbortController();
     const listeners = [this.#controller.signal, options.signal].map((signal) =>
       onAbort(signal, () => loop.abort(signal!.reason)),
@@ -224,10 +314,12 @@ export class StreamResponse extends ReplyView {
     }
   }
 
+  /** The saved form, which `llm.restore` loads. The stream must have finished. */
   toJSON(): SavedResponse {
     return this.#toSave().toJSON();
   }
 
+  /** The saved form as text, signed if you give a `secret`. */
   save(options?: { secret?: string }): string {
     return this.#toSave().save(options);
   }
@@ -236,11 +328,20 @@ export class StreamResponse extends ReplyView {
     return this.#finished("A tool's result")[MODEL_VIEW]();
   }
 
+  protected get [CONVERSATION](): Conversation {
+    return this.#conversation;
+  }
+
+  protected [ANSWER](): Answer {
+    if (this.#failure) throw this.#failure.error;
+    return this.#finished("parse()").parse();
+  }
+
   [BEFORE_ROUND](limits: LimitOptions): void {
     this.#whole![BEFORE_ROUND](limits);
   }
 
-  async [SETTLE](signal: AbortSignal | undefined): Promise<Response> {
+  async [SETTLE](signal: AbortSignal | undefined): Promise<Response<Answer>> {
     this.#live.drain();
     await untilAborted(this.#settled, signal, () => {
       this.abort(signal!.reason);
@@ -260,6 +361,7 @@ export class StreamResponse extends ReplyView {
         { ...this.#outgoing, options: { ...options, signal: own } },
         this.#live,
       );
+      this.#conversation = conversation;
       this.#whole = await internals.open(conversation, turn, own);
       this.#live.complete(turn.reply);
     } catch (error) {
@@ -273,7 +375,7 @@ export class StreamResponse extends ReplyView {
     return internals.round(await this[SETTLE](undefined));
   }
 
-  #salvaged(error: unknown): Promise<Response> {
+  #salvaged(error: unknown): Promise<Response<Answer>> {
     const { conversation, messages, toolRounds, totalUsage } = this.#outgoing;
     const reply = this.#live.accumulator?.salvage();
     if (!reply?.message.content.length) throw error;
@@ -293,7 +395,7 @@ export class StreamResponse extends ReplyView {
     return (reached.toolCalls.length > 0 ? reached : this).#finished("Saving");
   }
 
-  #finished(subject: string): Response {
+  #finished(subject: string): Response<Answer> {
     if (this.#whole) return this.#whole;
     throw new UsageError(
       `${subject} needs the whole reply, and this stream has not finished. Await stream.finish() first.`,

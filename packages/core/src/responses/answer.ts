@@ -1,0 +1,123 @@
+import {
+  AbortError,
+  type ArgumentFault,
+  isMeantForModel,
+  listFaults,
+  messageOf,
+  ParseError,
+  refuseUnknownOptions,
+  untilAborted,
+  UsageError,
+} from "../errors";
+import { findJsonObject } from "../formats/find-json";
+import { Format, partsOf } from "../formats/format";
+import { withResponse } from "./errors";
+import type { Response } from "./response";
+
+/** What `parse()` returns or throws. */
+export type Answered = { readonly value: unknown } | { readonly error: unknown };
+
+/** A format whose answer your own function reads from the whole response. */
+export function outputParser<Answer>(
+  options: { formattingInstructions: string },
+  parser: (response: Response) => Answer,
+): Format<Awaited<Answer>> {
+  refuseUnknownOptions("llm.outputParser()", options, ["formattingInstructions"]);
+  if (typeof options.formattingInstructions !== "string" || typeof parser !== "function") {
+    throw new UsageError(
+      "llm.outputParser needs instructions and a function: llm.outputParser({ formattingInstructions }, (response) => …).",
+    );
+  }
+  return new Format({
+    ...options,
+    name: parser.name || "parser",
+    mode: "parser",
+    formattable: parser,
+    parser,
+  });
+}
+
+/** Runs when a reply arrives, so that `parse()` is synchronous although rules and parsers need not be. */
+export function readAnswer(
+  response: Response,
+  format: Format,
+  signal: AbortSignal | undefined,
+): Promise<Answered> {
+  return untilAborted(read(response, format), signal, () =>
+    Promise.reject(new AbortError(signal!)),
+  ).then(
+    (value) => ({ value }),
+    (error: unknown) => ({ error: withResponse(error, response) }),
+  );
+}
+
+async function read(response: Response, format: Format): Promise<unknown> {
+  const { parser, schema } = partsOf(format);
+  const { finishReason, modelId } = response;
+  const refuse = (
+    problem: string,
+    retryMessage: string,
+    details: { cause?: unknown; faults?: readonly ArgumentFault[] } = {},
+  ): ParseError =>
+    new ParseError(`The reply of "${modelId}" does not fit the format ${format.name}: ${problem}`, {
+      ...details,
+      retryMessage,
+    });
+  const askAgain = "To have the model correct it, use response.validate().";
+
+  // What came may well parse, and still be only the start of what the model meant.
+  if (finishReason === "refusal")
+    throw refuse(
+      "the model refused. Its reason is in error.response.text().",
+      "Give your answer in the required format.",
+    );
+  if (finishReason !== null) {
+    throw refuse(
+      `it was cut off (${finishReason}). Raise maxTokens, or ask for less.`,
+      "Your answer was cut off. Give it again in full, but shorter.",
+    );
+  }
+
+  if (parser) {
+    try {
+      return await parser(response as never);
+    } catch (cause) {
+      const told =
+        cause instanceof ParseError
+          ? cause.retryMessage()
+          : isMeantForModel(cause)
+            ? messageOf(cause)
+            : "";
+      throw refuse(
+        `its parser threw: ${messageOf(cause)}\n${askAgain}`,
+        `Your answer could not be read${told ? `: ${told}` : "."}\nGive it again, as the instructions say:\n${format.formattingInstructions ?? ""}`,
+        { cause },
+      );
+    }
+  }
+
+  const json = findJsonObject(response.texts.map(({ text }) => text));
+  if (json === undefined) {
+    const shape = schema!().isWrapped ? ', with the value under "output"' : "";
+    throw refuse(
+      `it holds no valid JSON object. ${askAgain}`,
+      `Your answer held no valid JSON object. Give it again as one JSON object that follows the schema${shape}.`,
+    );
+  }
+  const finished = await schema!().read(json);
+  if (!("faults" in finished)) return finished.args;
+  const faults = listFaults(finished.faults, "(answer)");
+  throw refuse(
+    `\n${faults}\n${askAgain}`,
+    `Your answer does not follow the schema:\n${faults}\nCorrect it, and give the whole answer again.`,
+    finished,
+  );
+}
+
+export function openCallsError(response: Response): ParseError {
+  const error = new ParseError(
+    `The reply of "${response.modelId}" calls tools, so it is not the answer yet. Finish the loop first: (await response.runTools()).parse().`,
+    { retryMessage: "Give your answer now, without calling any more tools." },
+  );
+  return withResponse(error, response);
+}

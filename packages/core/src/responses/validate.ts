@@ -1,0 +1,54 @@
+import { ParseError, refuseUnknownOptions, UsageError } from "../errors";
+import type { ToolCall } from "../messages/content";
+import type { UserContent } from "../messages/message";
+import type { ToolOutput } from "../messages/tool-output";
+import { Context, signalOf } from "../tools/context";
+import type { ResumeOptions } from "./conversation";
+import { SETTLE } from "./tool-loop";
+
+export interface ValidateOptions extends Pick<ResumeOptions, "ctx" | "signal" | "timeoutMs"> {
+  /** How often the model may be asked again. Defaults to 1. */
+  maxRetries?: number | undefined;
+}
+
+/** Python's `validate(ctx)` as well as `validate(options)`. */
+export type ValidateArguments =
+  [options?: ValidateOptions] | [ctx: Context, options?: ValidateOptions];
+
+interface Answering<Answer, Current> {
+  readonly toolCalls: readonly ToolCall[];
+  [SETTLE]?(signal: AbortSignal | undefined): Promise<unknown>;
+  parse(): Answer;
+  cancelTools(reason: string): ToolOutput[];
+  resume(content: UserContent, options: ResumeOptions): Promise<Current>;
+}
+
+/** Asks again until the answer fits. It never runs a tool: that is for the app's own loop to decide. */
+export async function validate<Answer, Current extends Answering<Answer, Current>>(
+  first: Current,
+  args: ValidateArguments,
+): Promise<[Answer, Current]> {
+  const given = args[0] instanceof Context ? { ...args[1], ctx: args[0] } : (args[0] ?? {});
+  refuseUnknownOptions("validate()", given, ["maxRetries", "ctx", "signal", "timeoutMs"]);
+  const { maxRetries = 1, ...options } = given;
+  if (!Number.isInteger(maxRetries) || maxRetries < 0)
+    throw new UsageError(
+      `validate() has maxRetries ${maxRetries}. Give a whole number of 0 or more.`,
+    );
+
+  let response = first;
+  for (let retries = 0; ; retries++) {
+    await response[SETTLE]?.(signalOf(options.signal, options.ctx));
+    try {
+      return [response.parse(), response];
+    } catch (error) {
+      if (!(error instanceof ParseError) || retries >= maxRetries || first.toolCalls.length > 0)
+        throw error;
+      const closed = response.cancelTools("only the answer is wanted now.");
+      response = await response.resume([...closed, error.retryMessage()], {
+        ...options,
+        toolChoice: "none",
+      });
+    }
+  }
+}

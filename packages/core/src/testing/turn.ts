@@ -1,0 +1,103 @@
+import { AbortError, refuseUnknownOptions, TimeoutError, untilAborted } from "../errors";
+import type { FinishReason } from "../messages/chunks";
+import { ANSWER_TOOL } from "../messages/content";
+import { sleep } from "../models/retry";
+import type { Emit, ProviderRequest } from "../providers/provider";
+import { PartWriter, toUsage } from "../providers/shared/part-writer";
+import { toJson } from "../schema/to-json";
+
+/** A call that a scripted model proposes. It is checked like a real one. */
+export interface ScriptedCall {
+  name: string;
+  /** A string is sent as it is, so it can be broken JSON. */
+  args?: object | string;
+  id?: string;
+}
+
+/** One reply of a scripted model. */
+export interface Turn {
+  /** A list gives a stream's exact deltas. */
+  text?: string | readonly string[];
+
+  thought?: string;
+  toolCalls?: readonly ScriptedCall[];
+  /** A structured answer, which is sent as the call's format asks. It is validated like a real one. */
+  answer?: unknown;
+  finishReason?: FinishReason;
+  usage?: { inputTokens?: number; outputTokens?: number };
+  /** How long to wait before replying. The request's `signal` and `timeoutMs` apply. */
+  delayMs?: number;
+  /** Thrown once the rest has been sent, as when a stream breaks. */
+  error?: Error;
+}
+
+const TURN_KEYS = [
+  "text",
+  "thought",
+  "toolCalls",
+  "answer",
+  "finishReason",
+  "usage",
+  "delayMs",
+  "error",
+];
+
+/** Emits a turn as a provider would. */
+export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Promise<void> {
+  refuseUnknownOptions("A scripted turn", turn, TURN_KEYS);
+  const { text = "", thought = "", toolCalls = [], answer, usage, delayMs, error } = turn;
+  const { format, signal, timeoutMs = Infinity } = request;
+  if (delayMs) {
+    await sleep(Math.min(delayMs, timeoutMs), signal);
+    if (delayMs > timeoutMs)
+      throw new TimeoutError(`The scripted model did not answer within ${timeoutMs} ms.`, {
+        provider: request.providerId,
+      });
+  }
+
+  const writer = new PartWriter(emit);
+  async function send(
+    kind: "text" | "thought" | "args",
+    whole: string | readonly string[],
+  ): Promise<void> {
+    for (const delta of typeof whole !== "string"
+      ? whole
+      : request.stream
+        ? (whole.match(/.{1,8}/gsu) ?? [])
+        : [whole]) {
+      if (signal?.aborted) throw new AbortError(signal);
+      writer[kind](delta);
+      // Gives readers their turn, as a network does.
+      await untilAborted(writer.takeBackPressure() ?? Promise.resolve(), signal, () => undefined);
+    }
+  }
+
+  if (request.stream && Object.keys(turn).some((key) => key !== "error" && key !== "delayMs"))
+    writer.emit({ type: "stream_open_chunk" });
+  await send("thought", thought);
+  await send("text", text);
+  if (answer !== undefined) {
+    const json = toJson(format?.isWrapped ? { output: answer } : answer);
+    if (format?.mode === "tool") writer.call("", ANSWER_TOOL);
+    await send(format?.mode === "tool" ? "args" : "text", json);
+  }
+  for (const toolCall of toolCalls) {
+    refuseUnknownOptions("A scripted tool call", toolCall, ["name", "args", "id"]);
+    const { name, args = {}, id } = toolCall;
+    writer.call(id, name);
+    await send("args", typeof args === "string" ? args : toJson(args));
+  }
+  if (error) {
+    // A retry takes back what has come, so readers get to see it first.
+    if (request.stream) await new Promise((resolve) => nextTurn(resolve));
+    throw error;
+  }
+  writer.finish(
+    turn.finishReason,
+    toUsage({ input: usage?.inputTokens, output: usage?.outputTokens }, null),
+    null,
+  );
+}
+
+// Node's own, which a test's fake timers leave alone.
+const { setImmediate: nextTurn } = process.getBuiltinModule("node:timers");
