@@ -18,13 +18,14 @@ async function check(sandbox: string, [name, flavour, steps]: Case): Promise<voi
   // With standard decorators the fixture has no class-validator: one tool and two calls fewer.
   const isStandard = flavour.decorators === "standard";
   ok(fixture.reports.length > 0);
-  for (const { tools, results, position, isMapped } of fixture.reports) {
+  for (const { tools, results, answers, position, isMapped } of fixture.reports) {
     // As text, so that the order of keys counts too.
     strictEqual(
       JSON.stringify(tools, null, 1),
       JSON.stringify(EXPECTED.tools.slice(0, isStandard ? -1 : undefined), null, 1),
     );
     deepStrictEqual(results, EXPECTED.results.slice(0, isStandard ? -2 : undefined));
+    deepStrictEqual(answers, EXPECTED.answers);
     if (isMapped) strictEqual(position, EXPECTED.position);
   }
 }

@@ -1,5 +1,5 @@
 // Serves recorded provider replies on loopback, and checks what Toolscope makes of each.
-import { deepStrictEqual, ok, rejects } from "node:assert";
+import { deepStrictEqual, ok, rejects, throws } from "node:assert";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -36,6 +36,7 @@ const PROVIDERS: Partial<Record<string, llm.ProviderId>> = {
   google: "google",
 };
 const SPLITS_PER_STREAM = 10;
+const ANSWER_TOOL = "__mirascope_formatted_output_tool__";
 
 async function check({ stream, expect, refusalText = "" }: Exchange): Promise<void> {
   const model = new llm.Model("recorded/model", {
@@ -61,6 +62,26 @@ async function check({ stream, expect, refusalText = "" }: Exchange): Promise<vo
     { ...expect, text: expect.text + refusalText },
   );
   deepStrictEqual((await llm.restore(response.save())).messages.at(-1)?.content, response.content);
+}
+
+/** Reads a reply to a request that had a format, and checks the answer and its last partial. */
+async function checkAnswer({ stream, expect }: Exchange): Promise<void> {
+  if (!("text" in expect)) return;
+  const given = expect.toolCalls.find(({ name }) => name === ANSWER_TOOL);
+  const format = llm.format(
+    { type: "object", additionalProperties: true },
+    { mode: given ? "tool" : "json" },
+  );
+  const response = await new llm.Model("recorded/model")[stream ? "stream" : "call"]("Replay.", {
+    format,
+  });
+  let partial: unknown;
+  if (response instanceof llm.StreamResponse) for await (partial of response.structuredStream());
+  else partial = response.parse({ partial: true });
+
+  if (!given && expect.stop !== "end") return throws(() => response.parse(), llm.ParseError);
+  const answer: unknown = given?.args ?? JSON.parse(/\{.*\}/s.exec(expect.text)![0]);
+  deepStrictEqual([response.parse(), partial], [answer, answer]);
 }
 
 /** Cuts each reply at seeded offsets. The network would join the pieces again. */
@@ -109,6 +130,7 @@ runMain(async () => {
       exchanges = [],
     } = JSON.parse(readFileSync(join(root, file), "utf8")) as Recording;
     const provider = PROVIDERS[protocol];
+    const hasFormat = tags.some((tag) => tag.startsWith("structured-"));
     for (const [index, exchange] of exchanges.entries()) {
       // An opt-in feature of Vertex AI, which the Gemini API never sends.
       if (tags.includes("vertex-partial-args")) {
@@ -124,6 +146,7 @@ runMain(async () => {
         for (const fetch of [undefined, ...splits]) {
           llm.registerProvider(provider, { ...settings, fetch });
           await check(exchange);
+          if (hasFormat) await checkAnswer(exchange);
         }
         counts.passed++;
       } catch (error) {

@@ -20,6 +20,7 @@ export interface Flavour {
 export interface Report {
   readonly tools: readonly { name: string }[];
   readonly results: readonly string[];
+  readonly answers: readonly object[];
   /** Where a stack trace puts some code that stands after a stamp on its line. */
   readonly position?: string;
   /** Whether the run was one in which that has to be right. */

@@ -3,7 +3,12 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { Project, ROOT, tsconfig } from "../../../test/support/project";
 
-const usage = readFileSync(join(__dirname, "fixtures/usage.ts"), "utf8");
+const fixtures = Object.fromEntries(
+  ["usage", "answers", "exactly"].map((name) => [
+    `src/${name}.ts`,
+    readFileSync(join(__dirname, `fixtures/${name}.ts`), "utf8"),
+  ]),
+);
 const COMPILERS = {
   "7": join(ROOT, "node_modules/typescript/bin/tsc"),
   "5.9": require.resolve("typescript/bin/tsc", {
@@ -24,7 +29,7 @@ test.each([
       declaration: true,
       skipLibCheck: version === "5.9",
     });
-    const project = new Project({ "tsconfig.json": config, "src/usage.ts": usage }, ["zod"]);
+    const project = new Project({ "tsconfig.json": config, ...fixtures }, ["zod"]);
     expect(await project.run("node", [COMPILERS[version]])).toEqual({
       code: 0,
       stdout: "",
@@ -36,7 +41,7 @@ test.each([
 test("the public types have no `any`, and need no development dependency", async () => {
   const project = new Project({
     "tsconfig.json": tsconfig(),
-    "src/main.ts": 'export * from "toolscope";',
+    "src/main.ts": 'export * from "toolscope"; export * from "toolscope/testing";',
   });
   const files = (await project.output("tsc", ["--listFilesOnly"])).trim().split("\n");
   const own = files.filter((file) => file.includes("/core/dist/"));

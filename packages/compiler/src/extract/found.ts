@@ -73,8 +73,8 @@ export function describeSubject(program: ts.Program, subject: Subject, site: ts.
     const source = sourceOfClass(program, declaration, site);
     if (!source) {
       const message =
-        `${"answer" in subject ? `Format ${subject.name}` : `Tool "${subject.name}"`} takes the class ${declaration.name?.text}, which cannot be reached from ` +
-        "here at run time. Export it from the top level of a module (for a package, from an entry that is imported), or use an interface.";
+        `${"answer" in subject ? `Format ${subject.name}` : `Tool "${subject.name}"`} takes ${declaration.name ? `the class ${declaration.name.text}` : "a class with no name"}, which cannot be reached from ` +
+        "here at run time. Export it by name from the top level of a module (for a package, from an entry that is imported), or use an interface.";
       return { problems: [{ ...positionOf(subject.declaration), message }] };
     }
     classSources.push(source);

@@ -21,9 +21,9 @@ export function describeObject(
       : dto && whyNotBuildable(dto);
   if (fault) return generator.refuse(`${checker.typeToString(type)} ${fault}`);
 
-  const properties = checker
-    .getPropertiesOfType(type)
-    .flatMap((symbol) => describeProperty(generator, symbol, dto !== undefined, node) ?? []);
+  const properties = inheritedFirst(checker, type).flatMap(
+    (symbol) => describeProperty(generator, symbol, dto !== undefined, node) ?? [],
+  );
   const required = properties.filter((property) => property.required).map(({ key }) => key);
   const indexes = checker.getIndexInfosOfType(type);
   const schema: Draft = {
@@ -52,6 +52,19 @@ export function describeObject(
   const declaration = dto ?? type.symbol?.declarations?.find(ts.isInterfaceDeclaration);
   if (declaration) generator.document(schema, docsOf(declaration));
   return schema;
+}
+
+/** A model writes fields in the schema's order, so a parent's `reasoning` has to come before a child's `verdict`. */
+function inheritedFirst(checker: ts.TypeChecker, type: ts.Type): ts.Symbol[] {
+  const own = checker.getPropertiesOfType(type);
+  const declared = (type as ts.TypeReference).target ?? type;
+  const bases = declared.isClassOrInterface() ? checker.getBaseTypes(declared) : [];
+  if (bases.length === 0) return own;
+  const byName = new Map(own.map((symbol) => [symbol.escapedName, symbol]));
+  const inherited = bases
+    .flatMap((base) => inheritedFirst(checker, base))
+    .flatMap(({ escapedName }) => byName.get(escapedName) ?? []);
+  return [...new Set([...inherited, ...own])];
 }
 
 /** The classes that a value of this type has to be an instance of. */

@@ -4,7 +4,7 @@ import { analyze, analyzeAround, idOf } from "../extract";
 import type { Site } from "../extract/found";
 import { fingerprint } from "../fingerprint";
 import { formatProblem } from "../problem";
-import type { Project } from "../project/config";
+import { type Project, withReferences } from "../project/config";
 import { isOlderThanSource, outputFinder } from "../project/output";
 import { findOwner, TYPESCRIPT_FILE } from "../project/owner";
 import { parse, staleOutputMessage } from "../stamp/edits";
@@ -30,7 +30,11 @@ export function manifestFor(running: string, callers: readonly string[]): Manife
 
   const files: Record<string, ListedFile> = {};
   const outputs: Record<string, string> = {};
-  const findOutput = outputFinder(project);
+  const referenced = project.references.flatMap((path) => [...withReferences(path)]);
+  const finders = new Map([project, ...referenced].map((each) => [each, outputFinder(each)]));
+  const homeOf = (file: string): Project =>
+    referenced.find((each) => each.files.includes(file)) ?? project;
+  const findOutput = (file: string): string | undefined => finders.get(homeOf(file))!(file);
   for (const [file, sites] of analysed) {
     const entries = sites.flatMap((site) => entriesOf(site));
     files[file] = { fingerprint: dependencies[file]!, source: file, entries };
@@ -45,7 +49,7 @@ export function manifestFor(running: string, callers: readonly string[]): Manife
       if (output) outputs[each] = output;
     }
     if (running !== source && outputs[file])
-      files[outputs[file]] = listOutput(project, outputs[file], file, sites);
+      files[outputs[file]] = listOutput(homeOf(file), outputs[file], file, sites);
   }
   // An upgrade of the compiler changes its answers.
   const ownFiles = Object.keys(require.cache).filter((file) => file.startsWith(dirname(__dirname)));

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export interface Frame {
@@ -23,4 +24,15 @@ export function framesOf(stack: string): Frame[] {
       column: Number(column),
     };
   });
+}
+
+/**
+ * Frames that lead to the app's project. Bun drops the frame of `return llm.ask(…)`, and so may
+ * leave only those of packages.
+ */
+export function projectFramesOf(stack: string): Frame[] {
+  const frames = framesOf(stack);
+  const runtime = dirname(require.resolve("toolscope"));
+  const own = frames.filter(({ file }) => !file.startsWith(runtime));
+  return own.length > 0 ? own : [{ file: process.argv[1] ?? "", line: 1, column: 1 }];
 }

@@ -8,13 +8,13 @@ import { fingerprint } from "../fingerprint";
 import { ancestors } from "../paths";
 import { readCache, writeCache } from "./cache";
 import { loadClasses } from "./classes";
-import { type Frame, framesOf } from "./frames";
+import { type Frame, framesOf, projectFramesOf } from "./frames";
 import type { ChildAnswer, Manifest } from "./manifest";
 import { type Picked, pickEntry, pickFormatClass, pickInherited } from "./pick";
 
 /** Finds the signature of the tool or format that was declared at the query's stack trace. */
 export function findSignature(query: SignatureQuery): SignatureAnswer {
-  const frames = framesOf(query.stack);
+  const frames = query.format === "class" ? projectFramesOf(query.stack) : framesOf(query.stack);
   const file = frames[0]?.file;
   if (file === undefined || !existsSync(file)) {
     return {
@@ -49,7 +49,7 @@ export function findSignature(query: SignatureQuery): SignatureAnswer {
 
 function notFound({ format, owner: { name } }: SignatureQuery, { file, line }: Frame): string {
   if (format === "type")
-    return `No type was found at ${file}:${line}. Write it out, as in llm.format<Book>(), and check that "toolscope" resolves from that file.`;
+    return `No type was found at ${file}:${line}. Write it out, as in llm.format<Book>(), and check that "toolscope" resolves from that file.${process.versions.bun ? " Bun hides a call whose result is returned at once: make the format outside the function." : ""}`;
   if (format === "class") {
     return `At ${file}:${line}, the class is from a package or is not seen to be a format. Write llm.format<${name}>(); or, if it is passed through a function of yours, type that parameter as llm.FormatSpec<T>.`;
   }
