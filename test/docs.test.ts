@@ -1,19 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { KEY } from "./support/chat-server";
+import jestConfig from "../jest.config";
+import { environmentFor, obligingModel } from "./support/obliging-model";
 import { Project, ROOT, tsconfig } from "./support/project";
-import { type Exchange, useVendors } from "./support/vendors";
+import { useVendors } from "./support/vendors";
 
 const server = useVendors();
-const environment = () => ({
-  ...Object.fromEntries(
-    ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "RELAY_KEY"].map((name) => [name, KEY]),
-  ),
-  ...Object.fromEntries(
-    ["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "RELAY_URL"].map((name) => [name, server.origin]),
-  ),
-});
+const environment = () => environmentFor(server.origin);
 const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((page) => `docs/${page}`)];
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 
@@ -25,34 +19,39 @@ const blocks = pages.flatMap((page) =>
 const project = new Project(
   {
     ...Object.fromEntries(blocks),
-    "package.json": { type: "module" },
+    "package.json": {
+      type: "module",
+      jest: { testMatch: ["**/src/*.ts"], transform: jestConfig.transform },
+    },
     "tsconfig.json": tsconfig({ experimentalDecorators: true }),
   },
-  ["zod", "class-validator", "class-transformer"],
+  ["zod", "class-validator", "class-transformer", "@jest/globals", "@swc/jest"],
 );
-
-/** Calls the first tool that is offered, and then answers. */
-function model({ tools: [first], results }: Exchange) {
-  if (!first || results.length > 0) return { text: "An answer." };
-  const samples = Object.entries<any>(first.schema.properties).map(([name, { type }]) => [
-    name,
-    type === "number" ? 4 : "text",
-  ]);
-  return { calls: [[first.name, Object.fromEntries(samples)]] };
-}
 
 test("the docs' code compiles", async () => {
   expect(await project.run("tsc", ["--noEmit"])).toMatchObject({ code: 0, stdout: "" });
 });
 
-test.each(blocks)("%s runs, and prints what it says", async (file, code) => {
-  server.script(model);
-  const printed = await project.output("tsx", [file], environment());
-  const promised = [...code.matchAll(/\/\/ Prints: (.*)/g)].map(([, line]) => line);
-  expect(printed.split("\n")).toEqual(
-    expect.arrayContaining(promised.length > 0 ? promised : ["An answer."]),
-  );
+const isTest = ([, code]: readonly [string, string]) => code.includes('"@jest/globals"');
+
+test.each(blocks.filter(isTest))("%s passes in Jest", async (file) => {
+  expect(await project.run("jest", [file])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("1 passed"),
+  });
 });
+
+test.each(blocks.filter((block) => !isTest(block)))(
+  "%s runs, and prints what it says",
+  async (file, code) => {
+    server.script(obligingModel);
+    const printed = await project.output("tsx", [file], environment());
+    const promised = [...code.matchAll(/\/\/ Prints: (.*)/g)].map(([, line]) => line);
+    expect(printed.split("\n")).toEqual(
+      expect.arrayContaining(promised.length > 0 ? promised : ["An answer."]),
+    );
+  },
+);
 
 test("the docs' bundler set-up makes a bundle that runs", async () => {
   const bundled = new Project(
@@ -64,7 +63,7 @@ test("the docs' bundler set-up makes a bundle that runs", async () => {
   );
   await bundled.output("node", ["build.mjs"]);
   bundled.remove("src", "node_modules");
-  server.script(model);
+  server.script(obligingModel);
   expect(await bundled.output("node", ["bundle/main.mjs"], environment())).toBe("An answer.\n");
 });
 

@@ -4,11 +4,11 @@ import fc from "fast-check";
 import { call, llm, prompt, tool } from "toolscope";
 import { scriptedModel } from "toolscope/testing";
 import { z } from "zod";
+import { ANSWER_TOOL, sentSchema } from "../../../test/support/obliging-model";
 import { checkStrict } from "../../../test/support/chat-server";
 import { type Exchange, MODELS, useVendors } from "../../../test/support/vendors";
 
 const server = useVendors();
-const ANSWER_TOOL = "__mirascope_formatted_output_tool__";
 
 class Author {
   name!: string;
@@ -39,11 +39,6 @@ const offersAnswerTool = ({ tools }: Exchange) => tools.some(({ name }) => name 
 /** Answers in whichever way the request asks. */
 const answers = (value: unknown) => (exchange: Exchange) =>
   offersAnswerTool(exchange) ? { calls: [[ANSWER_TOOL, value]] } : { text: JSON.stringify(value) };
-const sentSchema = ({ body }: Exchange) =>
-  body.response_format?.json_schema?.schema ??
-  body.text?.format?.schema ??
-  body.output_config?.format?.schema ??
-  body.generationConfig?.responseJsonSchema;
 const reply = <Answer>(format: llm.FormatSpec<Answer>, text: string | string[]) =>
   scriptedModel([{ text }]).call("Go.", { format });
 function thrown(action: () => unknown): any {

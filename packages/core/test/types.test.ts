@@ -50,3 +50,26 @@ test("the public types have no `any`, and need no development dependency", async
   expect(own.filter((file) => /\bany\b/.test(code(file)))).toEqual([]);
   expect(files.filter((file) => file.includes("/openai/"))).toEqual([]);
 });
+
+test("every export has TSDoc", () => {
+  const ts = require(join(COMPILERS["5.9"], "../.."));
+  const entries = ["toolscope", "toolscope/testing"].map((name) =>
+    require.resolve(name).replace(/js$/, "d.ts"),
+  );
+  const program = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, types: [] });
+  const checker = program.getTypeChecker();
+  const exportsOf = (module: object): any[] =>
+    checker.getExportsOfModule(module).flatMap((each: any) => {
+      const symbol = each.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(each) : each;
+      return symbol.flags & ts.SymbolFlags.ValueModule ? exportsOf(symbol) : symbol;
+    });
+  const all = entries.flatMap((entry) =>
+    exportsOf(checker.getSymbolAtLocation(program.getSourceFile(entry))),
+  );
+  expect(all.length).toBeGreaterThan(150);
+  expect(
+    all
+      .filter((each) => each.getDocumentationComment(checker).length === 0)
+      .map(({ name }) => name),
+  ).toEqual([]);
+});

@@ -49,7 +49,11 @@ function inspect<Result>(
     session.on("Runtime.executionContextCreated", ({ params }) =>
       contextIds.push(params.context.id),
     );
-    if (!evaluate("", undefined)) post("Runtime.enable");
+    if (!evaluate("", undefined)) {
+      post("Runtime.enable");
+      // Left on, it would call back into JavaScript from the collection that a heap search starts.
+      post("Runtime.disable");
+    }
     const contextId = contextIds.findLast((id) => evaluate("", id));
     const objectId = evaluate("[0]", contextId);
     const { internalProperties = [] } = post("Runtime.getProperties", {

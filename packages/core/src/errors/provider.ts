@@ -1,5 +1,6 @@
 import { LLMError } from "./base";
 
+/** What a `ProviderError` is made from. */
 export interface ProviderErrorOptions extends ErrorOptions {
   provider: string;
 }
@@ -21,6 +22,7 @@ export class ProviderError extends LLMError {
   }
 }
 
+/** What an `APIError` is made from. */
 export interface APIErrorOptions extends ProviderErrorOptions {
   statusCode: number;
   code?: string | undefined;

@@ -19,6 +19,7 @@ export interface FormatClass<Answer = unknown> {
 export type FormatSpec<Answer = unknown> =
   Format<Answer> | FormatClass<Answer> | StandardSchema<Answer>;
 
+/** What `llm.format` takes besides the type. */
 export interface FormatOptions {
   /** Defaults to the best that the model and the schema allow. */
   mode?: Exclude<FormattingMode, "parser"> | undefined;

@@ -21,6 +21,7 @@ export interface Thought {
   readonly thought: string;
 }
 
+/** A part of a reply. */
 export type AssistantPart = Text | ToolCall | Thought;
 
 /** The tool through which a model gives a structured answer. Its calls become text. */

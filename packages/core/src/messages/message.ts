@@ -2,13 +2,16 @@ import type { AssistantPart, Text } from "./content";
 import type { Media } from "./media";
 import type { ToolOutput, ToolOutputInit } from "./tool-output";
 
+/** A part of a user message. */
 export type UserPart = Text | Media | ToolOutput;
 
+/** Instructions for the model. Make one with `llm.messages.system`. */
 export interface SystemMessage {
   readonly role: "system";
   readonly content: Text;
 }
 
+/** A turn of the user's, or tool outputs. Make one with `llm.messages.user`. */
 export interface UserMessage {
   readonly role: "user";
   readonly content: readonly UserPart[];
@@ -16,6 +19,7 @@ export interface UserMessage {
   readonly name?: string;
 }
 
+/** A reply, with the model that gave it. Make one with `llm.messages.assistant`. */
 export interface AssistantMessage {
   readonly role: "assistant";
   readonly content: readonly AssistantPart[];
@@ -28,6 +32,7 @@ export interface AssistantMessage {
   readonly rawMessage: unknown;
 }
 
+/** One turn of a conversation. It is frozen. */
 export type Message = SystemMessage | UserMessage | AssistantMessage;
 
 type UserContentItem = string | UserPart | (ToolOutputInit & { readonly type: "tool_output" });

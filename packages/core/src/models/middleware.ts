@@ -23,6 +23,7 @@ export interface ModelRequest extends Readonly<SendOptions> {
   readonly stream: boolean;
 }
 
+/** Wraps one model request, with all of its retries. Call `next` to send it. */
 export type RequestMiddleware = Around<ModelRequest, Reply>;
 
 /** Code around each model request, each tool run or both. */

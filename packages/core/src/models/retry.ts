@@ -13,6 +13,7 @@ import type { ModelRef, RetryFailure, Sink } from "../responses/conversation";
 import { RetriesExhausted } from "../responses/errors";
 import { withoutUndefined } from "../schema/json-schema";
 
+/** How failed requests are tried again, and on which other models. */
 export interface RetryOptions {
   /** Further tries for each model. Defaults to 3. */
   maxRetries?: number;
@@ -30,6 +31,7 @@ export interface RetryOptions {
   fallbackModels?: readonly (ModelRef | string)[];
 }
 
+/** Retry settings, with the defaults filled in. */
 export type RetryConfig = Readonly<Required<RetryOptions>>;
 
 const DEFAULTS: RetryConfig = {

@@ -13,8 +13,10 @@ export const THINKING_LEVELS = [
   "max",
 ] as const;
 
+/** How much to reason. `default` leaves it to the model. */
 export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
 
+/** How much a model reasons before it answers, and what becomes of its thoughts. */
 export interface Thinking {
   level: ThinkingLevel;
   /** Whether the response has `Thought` parts. */
@@ -25,11 +27,17 @@ export interface Thinking {
 
 /** Nothing is sent for a param that is unset. One that the model does not take is dropped with a warning. */
 export interface Params {
+  /** Higher values give more varied replies. */
   temperature?: number;
+  /** Samples only from the likeliest tokens that add up to this probability. */
   topP?: number;
+  /** Samples only from this many of the likeliest tokens. */
   topK?: number;
+  /** The most tokens of one reply, thinking included. */
   maxTokens?: number;
+  /** Asks for repeatable sampling. No provider promises it. */
   seed?: number;
+  /** Texts at which the reply ends. */
   stopSequences?: readonly string[];
   thinking?: Thinking;
   /** Merged into the request's JSON. It is saved with a response, so keep secrets out of it. */
@@ -99,6 +107,7 @@ export interface Provider {
   send(request: ProviderRequest, emit: Emit): Promise<void>;
 }
 
+/** What `llm.registerProvider` takes. */
 export interface ProviderOptions {
   /** The model-id prefixes that this provider serves. The longest registered match wins. */
   scope?: string | readonly string[];

@@ -21,6 +21,7 @@ export interface SendOptions {
 
 export const SEND_OPTIONS = ["toolChoice", "signal", "timeoutMs"];
 
+/** What `response.resume` takes besides its content. */
 export interface ResumeOptions extends SendOptions, LimitOptions {
   /** Replaces the tools, from this request on. */
   tools?: Tools | undefined;

@@ -7,6 +7,7 @@ import type { ExecuteOptions } from "../tools/policy";
 import type { Tools } from "../tools/toolkit";
 import type { ResumeOptions, SendOptions } from "./conversation";
 
+/** What `response.runTools` takes. */
 export interface RunToolsOptions<Current>
   extends ExecuteOptions, LimitOptions, Pick<SendOptions, "timeoutMs"> {
   /** Replaces the tools. As a function, it chooses for each request, once the last tools have run. */

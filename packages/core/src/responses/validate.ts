@@ -6,6 +6,7 @@ import { Context, signalOf } from "../tools/context";
 import type { ResumeOptions } from "./conversation";
 import { SETTLE } from "./tool-loop";
 
+/** What `response.validate` takes. */
 export interface ValidateOptions extends Pick<ResumeOptions, "ctx" | "signal" | "timeoutMs"> {
   /** How often the model may be asked again. Defaults to 1. */
   maxRetries?: number | undefined;

@@ -6,6 +6,7 @@ export type BuiltIn = "Date" | "bigint" | "URL" | "Set" | "Map";
 /** A built-in type, or an index into a signature's `classes`. */
 export type Conversion = BuiltIn | number;
 
+/** A class that arguments or answers are built into. */
 export type Constructor = new () => object;
 
 /** A class among a tool's parameter types. */
@@ -63,4 +64,5 @@ export interface SignatureQuery {
   readonly parameterTypes?: readonly unknown[];
 }
 
+/** What the compiler answers: a signature, or why there is none. */
 export type SignatureAnswer = { readonly signature: Signature } | { readonly problem: string };

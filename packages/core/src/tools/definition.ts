@@ -9,6 +9,7 @@ import type { Signature } from "../schema/signature";
 import type { Authorize, ToolRequest, WriteKind } from "./policy";
 import type { RunScope } from "./run-scope";
 
+/** What `@tool` and `llm.tool` take. */
 export interface ToolOptions<Request = ToolRequest> {
   /** The name that the model sees. Defaults to the method's or function's own. */
   name?: string;

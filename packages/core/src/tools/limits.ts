@@ -14,6 +14,7 @@ export interface Limits {
   maxMessages: number;
 }
 
+/** The bounds of a conversation. Later responses keep them. */
 export type LimitOptions = { [Name in keyof Limits]?: Limits[Name] | undefined };
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {

@@ -25,6 +25,7 @@ export type Approve = (
   args: Record<string, unknown>,
 ) => boolean | Promise<boolean>;
 
+/** What `executeTools` and `execute` take. */
 export interface ExecuteOptions {
   /** Replaces the call's context, for this run. */
   ctx?: Context | undefined;
@@ -41,6 +42,7 @@ export interface ToolRun {
   readonly idempotencyKey: string;
 }
 
+/** Wraps one tool run, outside its checks. Call `next` to check and run it. */
 export type ToolMiddleware = Around<ToolRun, ToolOutput>;
 
 export interface ToolHooks {
