@@ -91,6 +91,28 @@ test("partials are frozen, and share what is finished", async () => {
   expect([first, first.steps, first.steps[0], second.steps[1]].every(Object.isFrozen)).toBe(true);
 });
 
+test.each([
+  [16_000, "[", (index: number) => `${index},`, "0]}"],
+  [990, "{", (index: number) => `"${index}":0,`, '"last":0}}'],
+])(
+  "each of %d open members gives a partial; past that they thin out, and the last is whole",
+  async (limit, open, member, close) => {
+    const count = limit * 2;
+    const text = [
+      `{"output":${open}`,
+      ...Array.from({ length: count }, (_, index) => member(index)),
+      close,
+    ];
+    const stream = await scriptedModel([{ text }]).stream("Go.", { format: ANYTHING });
+    const sizes = [];
+    for await (const partial of stream.structuredStream())
+      sizes.push(Array.isArray(partial) ? partial.length : Object.keys(partial as object).length);
+    expect(sizes.slice(0, limit - 20)).toEqual([...Array(limit - 20).keys()]);
+    expect(sizes.length).toBeLessThan(limit * 1.2);
+    expect(sizes.at(-1)).toBe(count + 1);
+  },
+);
+
 test("broken or hostile JSON keeps the last good partial, and pollutes nothing", async () => {
   expect((await partialsOf(RECIPE, ['{"title":"a",', 'oops {"title":"b"}'])).at(-1)).toEqual({
     title: "a",

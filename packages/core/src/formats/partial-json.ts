@@ -8,10 +8,16 @@ type Members = Record<string, unknown>;
 /** A list or object that is still open. */
 interface Container {
   /** The members that are complete. They are frozen, so every partial can share them. */
-  readonly members: unknown[] | Members;
-  /** In an object, the key whose value comes next. */
-  key?: string | undefined;
+  readonly values: unknown[];
+  /** In an object, their keys, and last the one whose value comes next. */
+  readonly keys: string[] | undefined;
 }
+
+// Each partial copies the open containers, so a model that never ends a list would cost quadratic
+// time. V8 also copies a list far more slowly once it passes 16,384 items.
+const MAX_COPIED_PER_DELTA = 16_000;
+const COPIED_PER_CHARACTER = 16;
+const COST_OF_A_KEY = 16;
 
 const NO_KEYS: ReadonlySet<string> = new Set();
 
@@ -29,12 +35,14 @@ export class PartialJson {
   #unfinishedString: string | undefined;
   #whole: unknown;
   #isOver = false;
+  #charactersSinceCopy = 0;
 
   /** @param absentIfNull The keys to leave out where their value is null. */
   constructor(private readonly absentIfNull = NO_KEYS) {}
 
   write(delta: string): void {
     if (this.#isOver) return;
+    this.#charactersSinceCopy += delta.length;
     if (this.#tokenizer) return this.#tokenizer.write(delta);
 
     const text = this.#mayBeStarting ? `{${delta}` : delta;
@@ -48,57 +56,64 @@ export class PartialJson {
   }
 
   /**
-   * A new, frozen object with all that has come, or undefined if none has begun. Only the open
-   * lists and objects are copied. An unfinished string is included, but not an unfinished number.
+   * A new, frozen object with all that has come, or undefined if none has begun or it is too
+   * soon for another large copy. An unfinished string is included, but not an unfinished number.
    */
   snapshot(): Readonly<Members> | undefined {
     if (this.#open.length === 0)
       return this.#whole || this.#mayBeStarting
         ? Object.freeze({ ...(this.#whole as Members) })
         : undefined;
-    let value: unknown = this.#unfinishedString;
-    for (let depth = this.#open.length - 1; depth >= 0; depth--) {
-      const { members, key } = this.#open[depth]!;
-      if (Array.isArray(members)) value = members.concat(value === undefined ? [] : [value]);
-      else value = this.#set({ ...members }, key, value);
-      Object.freeze(value);
-    }
-    return value as Members;
+    const cost = this.#open.reduce(
+      (sum, { values, keys }) => sum + values.length * (keys ? COST_OF_A_KEY : 1),
+      0,
+    );
+    if (cost > Math.max(MAX_COPIED_PER_DELTA, this.#charactersSinceCopy * COPIED_PER_CHARACTER))
+      return undefined;
+    this.#charactersSinceCopy = 0;
+    return this.#open.reduceRight<unknown>(
+      (last, container) => this.#copy(container, last),
+      this.#unfinishedString,
+    ) as Members;
   }
 
   #take({ token, value, partial }: ParsedTokenInfo): void {
     const { TokenType } = this.#library;
     if (this.#isOver || token === TokenType.COLON || token === TokenType.COMMA) return;
     const parent = this.#open.at(-1);
-    const isKey =
-      token === TokenType.STRING && parent!.key === undefined && !Array.isArray(parent!.members);
+    const isKey = token === TokenType.STRING && parent!.keys?.length === parent!.values.length;
     this.#unfinishedString =
       partial && token === TokenType.STRING && !isKey ? (value as string) : undefined;
     if (partial) return;
 
-    if (isKey) parent!.key = value as string;
+    if (isKey) parent!.keys!.push(value as string);
     else if (token === TokenType.LEFT_BRACE || token === TokenType.LEFT_BRACKET) {
       // V8 unboxes a list that has held only numbers, and would box each again to freeze a copy.
-      this.#open.push({ members: token === TokenType.LEFT_BRACE ? {} : [null].slice(1) });
+      this.#open.push({
+        values: [null].slice(1),
+        keys: token === TokenType.LEFT_BRACE ? [] : undefined,
+      });
       this.#isOver = this.#open.length > MAX_DEPTH;
     } else if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) {
-      this.#add(Object.freeze(this.#open.pop()!.members));
+      this.#add(this.#copy(this.#open.pop()!, undefined));
     } else this.#add(value);
   }
 
   #add(value: unknown): void {
     const parent = this.#open.at(-1);
     if (!parent) [this.#whole, this.#isOver] = [value, true];
-    else if (Array.isArray(parent.members)) parent.members.push(value);
-    else {
-      this.#set(parent.members, parent.key, value);
-      parent.key = undefined;
-    }
+    else if (parent.keys?.length !== parent.values.length) parent.values.push(value);
   }
 
-  #set(members: Members, key: string | undefined, value: unknown): Members {
-    if (key === undefined || key === "__proto__" || value === undefined) return members;
-    if (value !== null || !this.absentIfNull.has(key)) members[key] = value;
-    return members;
+  /** @param last The member that is still arriving, if there is one. */
+  #copy({ values, keys }: Container, last: unknown): object {
+    if (!keys) return Object.freeze(values.concat(last === undefined ? [] : [last]));
+    const members: Members = {};
+    for (let index = 0; index < keys.length; index++) {
+      const [key, value] = [keys[index]!, index < values.length ? values[index] : last];
+      if (key === "__proto__" || value === undefined) continue;
+      if (value !== null || !this.absentIfNull.has(key)) members[key] = value;
+    }
+    return Object.freeze(members);
   }
 }
