@@ -141,6 +141,19 @@ test("a format that JSON cannot carry fails with its place, in development and i
   });
 });
 
+test.each([
+  [
+    "class Box<T> { item!: T }\nvoid show(Box<string>, {}, String);",
+    /main\.ts:4:\d+ - error: .*llm\.format<Box<…>>/,
+  ],
+  ['void show(llm.format({ mode: "json" }), {}, String);', /main\.ts:3:\d+ - error: .*no type/],
+])("%j fails in development and in the build, with its remedy", async (main, message) => {
+  const project = withMain(main);
+  expect((await project.run("tsx", ["src/main.ts"])).stderr).toMatch(message);
+  await project.output("tsc");
+  expect((await project.run("toolscope", ["build"])).stderr).toMatch(message);
+});
+
 test("a class under another library's key `format` does not fail the build", async () => {
   const project = withMain(
     "class Printer { print!: () => void }\nexport const settings = { format: Printer };\nvoid show(llm.format<number>(), 1, String);",

@@ -384,11 +384,11 @@ describe("a format", () => {
   });
 
   test.each([
-    [() => llm.ask("Go.", { format: String }), /llm\.format<string\[\]>/],
+    [() => llm.ask("Go.", { format: String }), /llm\.format<number>/],
     [() => llm.ask("Go.", { format: { type: "object" } as never }), /llm\.format\(schema\)/],
     [() => llm.format(Book, { mode: "xml" as never }), /mode "xml"/],
     [() => llm.format({ type: "text" as never }), /"text" is not a JSON Schema type/],
-    [() => llm.format().schema, /formats\.test\.ts:\d+\. Write it out/],
+    [() => llm.format().schema, /formats\.test\.ts:\d+.*Write it out/],
     [() => llm.format<{ run: () => void }>().schema, /formats\.test\.ts.*field "run"/],
     [
       () => llm.tool({ name: `${ANSWER_TOOL}2`, parameters: { type: "object" }, run() {} }),
@@ -407,6 +407,8 @@ describe("parse", () => {
     [`Like {"a": 1}:\n\`\`\`json\r\n${json}\r\n\`\`\``],
     [`\uFEFF${json}\n`],
     [`{"broken": } or ${json}`],
+    [`In the style of {"a": 1}: ${json}`],
+    [`A draft: {"title": 1}\n\`\`\`\n${json}\n\`\`\``],
   ])("finds the JSON in %j", async (text) => {
     expect((await reply(Book, text)).parse()).toEqual(DUNE);
   });
@@ -421,9 +423,17 @@ describe("parse", () => {
     const response = await reply(Book, text);
     expect(thrown(() => response.parse())).toMatchObject({
       name: "ParseError",
-      message: expect.stringContaining("no valid JSON object"),
+      message: expect.stringMatching(/no valid JSON object|\(answer\): .*object/),
       response,
     });
+  });
+
+  test("takes a list or a number without its wrapper", async () => {
+    expect((await reply(llm.format<number>(), " 42\n")).parse()).toBe(42);
+    expect((await reply(llm.format<number[]>(), "```json\n[1, 2]\n```")).parse()).toEqual([1, 2]);
+    expect((await reply(llm.format<Book[]>(), `Here: [${json}]`)).parse()).toEqual([DUNE]);
+    const wrong = await reply(llm.format<number[]>(), '["a"]');
+    expect(thrown(() => wrong.parse()).faults).toMatchObject([{ path: "[0]" }]);
   });
 
   test("gives back any JSON value from among any prose", async () => {

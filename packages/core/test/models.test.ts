@@ -205,3 +205,33 @@ test("a message's name is sent over Chat Completions, and is saved", async () =>
   ]);
   expect((await llm.restore(response.save())).messages).toEqual(response.messages);
 });
+
+test("withModel holds in a generator that is read outside it", async () => {
+  const ask = llm.call("openai/gpt-5-mini", () => "Go.");
+  const replies = llm.withModel(scriptedModel(["One.", "Two."]), async function* () {
+    yield (await ask()).text();
+    yield (await ask()).text();
+  });
+  const seen = [];
+  for await (const text of replies) seen.push(text, llm.modelFromContext());
+  expect(seen).toEqual(["One.", null, "Two.", null]);
+});
+
+test.each<[() => unknown, RegExp]>([
+  [
+    () => llm.model("a/b", { thinking: { level: "low", include_thoughts: true } as never }),
+    /includeThoughts/,
+  ],
+  [
+    () => llm.messages.user("a", llm.Image.fromUrl("https://example.com/a.png") as never),
+    /one list/,
+  ],
+  [() => llm.messages.user("a", "b" as never), /one list/],
+  [() => llm.messages.assistant("a", "b" as never), /one list/],
+  [() => llm.messages.user(Buffer.from("a") as never), /llm\.Image/],
+  [async () => (await scriptedModel(["a"]).call("Go.")).validate(3 as never), /maxRetries/],
+  [() => scriptedModel([{ usage: { input_tokens: 1 } as never }]).call("Go."), /inputTokens/],
+  [() => scriptedModel([{ finishReason: "stop" as never }]).call("Go."), /max_tokens/],
+])("a slip is refused, not dropped: %#", async (slip, message) => {
+  await expect((async () => slip())()).rejects.toThrow(message);
+});

@@ -124,3 +124,21 @@ test("blockRealRequests stops each protocol and each fallback before the network
   }
   expect((await orders.help("a")).text()).toBe("Done.");
 });
+
+test("a script also answers for a call's fallback models", async () => {
+  const ask = llm.retry(
+    llm.call("openai/gpt-5-mini", () => "Go."),
+    { maxRetries: 0, fallbackModels: ["anthropic/claude-haiku-4-5"] },
+  );
+  const model = scriptedModel([faults.server(), "Second choice.", "And on."]);
+  const response = await llm.withModel(model, ask);
+  expect([response.text(), response.retryFailures.length]).toEqual(["Second choice.", 1]);
+  expect((await response.resume("More.")).text()).toBe("And on.");
+});
+
+test("an output parser gets a scripted answer as it is written", async () => {
+  const format = llm.outputParser({ formattingInstructions: "Use tags." }, (response) =>
+    response.text(),
+  );
+  expect((await scriptedModel([{ answer: "<a>" }]).call("Go.", { format })).parse()).toBe("<a>");
+});

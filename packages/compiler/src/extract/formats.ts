@@ -12,7 +12,7 @@ import {
   unwrap,
 } from "../syntax";
 import { ts } from "../typescript";
-import { describeSubject, type Site } from "./found";
+import { describeSubject, type Outcome, type Site } from "./found";
 
 const FORMAT_OPTION = /^(mode|name|description|formattingInstructions)$/;
 
@@ -24,35 +24,40 @@ export function readFormatCall(
   const checker = program.getTypeChecker();
   const [written] = call.typeArguments ?? [];
   const [first, second] = call.arguments;
-  if (!written || second) return undefined;
+  if (second) return undefined;
   if (first) {
     const given = checker.getNonNullableType(checker.getTypeAtLocation(first));
-    if (isUnresolved(given)) return "incomplete";
+    if (isUnresolved(given)) return written && "incomplete";
+    if (!written && given.getProperties().length === 0) return undefined;
     if (
       given.flags & ts.TypeFlags.Any ||
       !given.getProperties().every(({ name }) => FORMAT_OPTION.test(name))
     )
       return undefined;
   }
-  const name = ts.isTypeReferenceNode(written)
-    ? written.typeName.getText().split(".").at(-1)!
-    : "answer";
-  const subject = {
-    name,
-    declaration: call,
-    answer: checker.getTypeFromTypeNode(written),
-    written,
-  };
+  const name =
+    written && ts.isTypeReferenceNode(written)
+      ? written.typeName.getText().split(".").at(-1)!
+      : "answer";
+  const outcome = written
+    ? describeSubject(
+        program,
+        { name, declaration: call, answer: checker.getTypeFromTypeNode(written), written },
+        call,
+      )
+    : refuse(call, "llm.format() was given no type. Write it out, as in llm.format<Book>().");
   return {
     format: "type",
     name,
     lines: linesOf(call),
     columns: columnsOf(call),
     locator: locatorOf(call, []),
-    tools: [
-      { position: positionOf(call), options: {}, outcome: describeSubject(program, subject, call) },
-    ],
+    tools: [{ position: positionOf(call), options: {}, outcome }],
   };
+}
+
+function refuse(node: ts.Node, message: string): Outcome {
+  return { problems: [{ ...positionOf(node), message }] };
 }
 
 /** A class that is given as a format. It is stamped where it is declared, which may be another file. */
@@ -70,7 +75,8 @@ export function readFormatClasses(program: ts.Program, node: ts.Node): FormatCla
     membersOf(checker.getContextualType(value!)).some((type) => hasMarker(checker, type, "format"));
   if (!value || (!keyed && !isExpected())) return [];
 
-  return membersOf(checker.getTypeAtLocation(value)).flatMap((type) => {
+  const named = ts.isExpressionWithTypeArguments(value) ? value.expression : value;
+  return membersOf(checker.getTypeAtLocation(named)).flatMap((type) => {
     const declaration =
       type.getConstructSignatures().length > 0
         ? type.symbol?.declarations?.find(ts.isClassLike)
@@ -91,7 +97,12 @@ export function readFormatClasses(program: ts.Program, node: ts.Node): FormatCla
       answer: checker.getDeclaredTypeOfSymbol(type.symbol),
       written: undefined,
     };
-    const outcome = describeSubject(program, subject, declaration);
+    const outcome = declaration.typeParameters
+      ? refuse(
+          value,
+          `The class ${name} is generic, and has no type arguments at run time. Write llm.format<${name}<…>>().`,
+        )
+      : describeSubject(program, subject, declaration);
     const site: Site = {
       format: "class",
       name,

@@ -46,12 +46,19 @@ export function findSites(program: ts.Program, source: ts.SourceFile): FileSites
     return LIKELY_NAMES[marker].test(name) && isMarked(expression, marker);
   }
 
+  // With no type argument, an unresolved `date.format()` is not worth reading more sources for.
+  const isFormatCall = (call: ts.CallExpression): boolean =>
+    call.typeArguments
+      ? isCallOf(call, "format factory")
+      : lastName(call.expression) === "format" &&
+        hasMarker(checker, checker.getTypeAtLocation(call.expression), "format factory");
+
   forEachDescendant(source, (node) => {
     let site: Site | undefined;
     if (ts.isClassLike(node)) site = readClass(program, node, toolDecorator);
     else if (ts.isCallExpression(node) && node.arguments[0] && isCallOf(node, "tool"))
       site = readFunction(program, node);
-    else if (ts.isCallExpression(node) && node.typeArguments && isCallOf(node, "format factory")) {
+    else if (ts.isCallExpression(node) && isFormatCall(node)) {
       const read = readFormatCall(program, node);
       if (read === "incomplete") incomplete = true;
       else site = read;

@@ -45,16 +45,7 @@ function inspect<Result>(
   try {
     globals[SLOT] = holder;
     // Jest runs the app in a context of its own, and the heap is searched one context at a time.
-    const contextIds: number[] = [];
-    session.on("Runtime.executionContextCreated", ({ params }) =>
-      contextIds.push(params.context.id),
-    );
-    if (!evaluate("", undefined)) {
-      post("Runtime.enable");
-      // Left on, it would call back into JavaScript from the collection that a heap search starts.
-      post("Runtime.disable");
-    }
-    const contextId = contextIds.findLast((id) => evaluate("", id));
+    const contextId = evaluate("", undefined) ? undefined : (sandboxId ??= ownContextId(session));
     const objectId = evaluate("[0]", contextId);
     const { internalProperties = [] } = post("Runtime.getProperties", {
       objectId,
@@ -78,6 +69,19 @@ function inspect<Result>(
     delete globals[SLOT];
     session.disconnect();
   }
+}
+
+let sandboxId: number | undefined;
+
+/** Read from a new script, since trying each context would crash Node on one that has been collected. */
+function ownContextId(session: Session): number | undefined {
+  let contextId: number | undefined;
+  session.post("Debugger.enable");
+  session.once("Debugger.scriptParsed", ({ params }) => (contextId = params.executionContextId));
+  // oxlint-disable-next-line typescript/no-implied-eval -- It is compiled and never run.
+  Function(`// ${Math.random()}`);
+  session.post("Debugger.disable");
+  return contextId;
 }
 
 /** The class that `fn` knows as `name`. The engine keeps only what is exported or used in some function. */

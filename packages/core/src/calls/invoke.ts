@@ -11,6 +11,7 @@ import {
 } from "../models/model";
 import { modelFromContext } from "../models/override";
 import type { RetryConfig } from "../models/retry";
+import { retryConfigOf } from "../responses/conversation";
 import { Response } from "../responses/response";
 import { StreamResponse } from "../responses/streaming/stream-response";
 import { withoutUndefined } from "../schema/json-schema";
@@ -124,7 +125,7 @@ export function chooseModel(
   retryConfig: RetryConfig | undefined,
 ): Model {
   return override
-    ? withRetry(override, override.retryConfig ?? retryConfig ?? own.retryConfig)
+    ? withRetry(override, retryConfigOf(override, retryConfig ?? own.retryConfig))
     : withRetry(own, retryConfig);
 }
 

@@ -61,7 +61,7 @@ export function methodTarget(
   }
   if (second === undefined) {
     throw new UsageError(
-      `${decorator} works on methods. For a free function, pass it in the same call: llm.${decorator.slice(1)}(${decorator === "@tool" ? "fn, options" : "…, fn"}).`,
+      `${decorator} works on methods. For a free function, pass it in the same call: llm.${decorator.slice(1)}(${/tool|retry/.test(decorator) ? "fn, options" : "…, fn"}).`,
     );
   }
   const name = isContext(second) ? second.name : (second as string);

@@ -9,6 +9,10 @@ export function refuseUnknownOptions(
   options: object,
   known: readonly string[],
 ): void {
+  if (typeof options !== "object" && options !== undefined)
+    throw new UsageError(
+      `${subject} was given a ${typeof options} as its options. Give an object with any of: ${known.join(", ")}.`,
+    );
   for (const key in options) {
     if (!known.includes(key)) {
       throw new UsageError(`${subject} has no option "${key}". Use one of: ${known.join(", ")}.`);

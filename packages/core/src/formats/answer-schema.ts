@@ -78,10 +78,11 @@ export class AnswerSchema extends ReaderSource {
     return (this.#absentIfNull = keys);
   }
 
-  /** Checks the text of a JSON object, and builds the answer from it. */
+  /** Checks a JSON text, and builds the answer from it. */
   async read(json: string): Promise<Finished> {
     const { hasOutput, finish } = this.#source;
-    const addsOutput = hasOutput && !this.isWrapped;
+    // Models that are only asked for JSON often give a list or a number without its wrapper.
+    const addsOutput = hasOutput && (!this.isWrapped || !/^\s*\{/.test(json));
     await this.prepare();
     const read = await this.reader.read(addsOutput ? `{"output":${json}}` : json, {
       withDefaults: false,

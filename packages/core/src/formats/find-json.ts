@@ -1,31 +1,42 @@
 import { isRecord } from "../schema/json-schema";
 
 const VALUE_START = /(\[\s*)?\{\s*["}]/g;
-const FENCE = /^[ \t]*```json\b/im;
+// JSON has no line that starts with a backtick, so this cannot cut a value.
+const FENCE = /^[ \t]*```(?:json\b)?/im;
 
 /**
- * The JSON object that a reply gives as its answer. Prose and a code fence around it are passed
- * over. A part of a larger value, such as one item of a list, is never taken for the answer.
+ * The JSON that a reply gives as its answer: the first value that resembles one, in a code fence if
+ * there is any. A part of a larger value, such as one item of a list, is never taken for it.
  * @param texts The reply's text parts.
+ * @param keys Those of the answer's schema.
  */
-export function findJsonObject(texts: readonly string[]): string | undefined {
+export function findJson(texts: readonly string[], keys: readonly string[]): string | undefined {
   const joined = texts.join("");
-  const whole = parse(joined);
-  if (whole !== undefined) return isRecord(whole) ? joined : undefined;
+  if (parse(joined) !== undefined) return joined;
   // An answer given through the answer tool is a part of its own.
   const part = texts.length > 1 ? texts.find((text) => isRecord(parse(text))) : undefined;
   if (part !== undefined) return part;
 
-  VALUE_START.lastIndex = Math.max(joined.search(FENCE), 0);
-  for (let start; (start = VALUE_START.exec(joined));) {
-    const end = endOfValue(joined, start.index);
-    if (end === undefined) return undefined;
-    const candidate = joined.slice(start.index, end);
-    const value = parse(candidate);
-    if (value !== undefined) return isRecord(value) ? candidate : undefined;
+  const fenced = joined
+    .split(FENCE)
+    .filter((piece, index) => index % 2 === 1 && parse(piece) !== undefined);
+  const candidates = [...fenced, ...valuesIn(joined)];
+  const resembles = (value: unknown): boolean =>
+    isRecord(value) && keys.some((key) => Object.hasOwn(value, key));
+  return candidates.find((json) => resembles(parse(json))) ?? candidates[0];
+}
+
+function valuesIn(text: string): string[] {
+  const values: string[] = [];
+  VALUE_START.lastIndex = 0;
+  for (let start; (start = VALUE_START.exec(text));) {
+    const end = endOfValue(text, start.index);
+    if (end === undefined) break;
+    const candidate = text.slice(start.index, end);
+    if (parse(candidate) !== undefined) values.push(candidate);
     VALUE_START.lastIndex = end;
   }
-  return undefined;
+  return values;
 }
 
 function endOfValue(text: string, start: number): number | undefined {

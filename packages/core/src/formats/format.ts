@@ -132,7 +132,7 @@ function schemaReader(given: FormatClass | StandardSchema, entry: AnyFunction): 
     /^(String|Number|Boolean|Array|Object)$/.test(given.name)
   ) {
     throw new UsageError(
-      "format takes a class or a Standard Schema. For any other type write llm.format<string[]>(), for JSON " +
+      "format takes a class or a Standard Schema. For any other type write llm.format<number>() or llm.format<Book[]>(), for JSON " +
         "Schema llm.format(schema), and for a function llm.outputParser({ formattingInstructions }, parse).",
     );
   }

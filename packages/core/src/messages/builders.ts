@@ -1,4 +1,4 @@
-import { UsageError } from "../errors";
+import { refuseUnknownOptions, UsageError } from "../errors";
 import { isRecord } from "../schema/json-schema";
 import type { AssistantPart, Text } from "./content";
 import type {
@@ -16,14 +16,16 @@ import { ToolOutput, type ToolOutputInit } from "./tool-output";
 
 /** Instructions for the model. */
 export function system(text: string | Text): SystemMessage {
-  return Object.freeze({ role: "system", content: textPart(text) });
+  return Object.freeze({ role: "system", content: textPart(text, "a string or a text part") });
 }
 
 /** A user turn: text, media and tool outputs. */
 export function user(
   content: UserContent,
-  { name }: { name?: string | null | undefined } = {},
+  options: { name?: string | null | undefined } = {},
 ): UserMessage {
+  refuseUnknownOptions("A user message, whose parts go in one list,", options, ["name"]);
+  const { name } = options;
   return Object.freeze({
     role: "user",
     content: partsOf(content, userPart),
@@ -39,7 +41,9 @@ export function assistant(
       AssistantMessage[Key] | null | undefined;
   } = {},
 ): AssistantMessage {
-  const { providerModelName, name } = origin;
+  if (!isRecord(origin) || "type" in origin)
+    throw new UsageError("An assistant message was given two contents. Put its parts in one list.");
+  const { providerModelName, name } = origin as Partial<AssistantMessage>;
   return Object.freeze({
     role: "assistant",
     content: partsOf(content, assistantPart),
@@ -62,7 +66,10 @@ function userPart(item: unknown): UserPart {
   }
   return isRecord(item) && isRecord(item.source)
     ? mediaPart(item.type, item.source)
-    : textPart(item);
+    : textPart(
+        item,
+        "a string, a text part, an llm.Image, llm.Audio or llm.Document (made by fromBytes or fromFile), or an llm.ToolOutput",
+      );
 }
 
 function mediaPart(type: unknown, source: Record<string, unknown>): Media {
@@ -79,11 +86,11 @@ function mediaPart(type: unknown, source: Record<string, unknown>): Media {
 
 function assistantPart(item: unknown): AssistantPart {
   if (!isRecord(item) || (item.type !== "tool_call" && item.type !== "thought"))
-    return textPart(item);
+    return textPart(item, "a string, a text part, a thought or a tool call");
   return Object.freeze({ ...item }) as unknown as AssistantPart;
 }
 
-function textPart(item: unknown): Text {
+function textPart(item: unknown, allowed: string): Text {
   const text = isRecord(item) && item.type === "text" ? item.text : item;
   if (typeof text === "string") return Object.freeze({ type: "text", text });
   if (isRecord(item) && typeof item.then === "function") {
@@ -96,7 +103,5 @@ function textPart(item: unknown): Text {
   }
   const found =
     isRecord(item) && typeof item.type === "string" ? `type "${item.type}"` : typeof item;
-  throw new UsageError(
-    `A message was given content of ${found}. Give a string, a text part or new llm.ToolOutput({ id, name, result }).`,
-  );
+  throw new UsageError(`A message was given content of ${found}. Give ${allowed}.`);
 }

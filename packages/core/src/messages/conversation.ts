@@ -26,7 +26,7 @@ function copyMessage(message: Message): Message {
     case "system":
       return system(message.content as unknown as string);
     case "user":
-      return user(message.content as UserContent, message as never);
+      return user(message.content as UserContent, { name: (message as { name?: string }).name });
     case "assistant":
       return assistant(message.content as never, message as never);
     default:

@@ -72,6 +72,6 @@ export function documentType({ bytes, subject, path = "", contentType }: Loaded)
   const type = named ?? (contentType && isTextType(contentType) ? contentType : undefined);
   if (type) return type;
   throw new MediaError(
-    `${subject} is not a PDF, and has none of the endings ${[...DOCUMENT_TYPES.keys()].slice(1).join(", ")}. Give its mimeType, such as "text/plain".`,
+    `${subject} is not a PDF${path && `, and has none of the endings ${[...DOCUMENT_TYPES.keys()].slice(1).join(", ")}`}. Give its mimeType, such as "text/plain".`,
   );
 }

@@ -88,6 +88,11 @@ export class Model {
       );
     }
     refuseUnknownOptions(`Model "${modelId}"`, params, PARAM_NAMES);
+    refuseUnknownOptions(`The thinking of "${modelId}"`, params.thinking ?? {}, [
+      "level",
+      "includeThoughts",
+      "encodeThoughtsAsText",
+    ]);
     if (params.thinking && !THINKING_LEVELS.includes(params.thinking.level)) {
       throw new UsageError(
         `Model "${modelId}" has no valid thinking.level. Use one of: ${THINKING_LEVELS.join(", ")}.`,

@@ -16,7 +16,7 @@ export function model(modelId: ModelLike, params: Params = {}): Model {
 export function withModel<Result>(override: ModelLike, fn: () => Result): Result {
   if (typeof fn !== "function") {
     throw new UsageError(
-      "llm.withModel needs a function to run. Write llm.withModel(model, () => service.method(…)).",
+      "llm.withModel needs a function to run. Write llm.withModel(model, () => service.method(…)); for params, make the model with llm.model(id, params).",
     );
   }
   return runWithOverride(toModel(override), fn);

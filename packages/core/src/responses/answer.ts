@@ -9,8 +9,9 @@ import {
   untilAborted,
   UsageError,
 } from "../errors";
-import { findJsonObject } from "../formats/find-json";
+import { findJson } from "../formats/find-json";
 import { Format, partsOf } from "../formats/format";
+
 import { withResponse } from "./errors";
 import type { Response } from "./response";
 
@@ -63,7 +64,8 @@ async function read(response: Response, format: Format): Promise<unknown> {
       ...details,
       retryMessage,
     });
-  const askAgain = "To have the model correct it, use response.validate().";
+  const askAgain =
+    "To have the model correct it, use response.validate({ maxRetries }); if that has failed, raise maxRetries or clarify the prompt.";
 
   // What came may well parse, and still be only the start of what the model meant.
   if (finishReason === "refusal")
@@ -96,11 +98,14 @@ async function read(response: Response, format: Format): Promise<unknown> {
     }
   }
 
-  const json = findJsonObject(response.texts.map(({ text }) => text));
+  const json = findJson(
+    response.texts.map(({ text }) => text),
+    Object.keys(format.schema.properties ?? {}),
+  );
   if (json === undefined) {
     const shape = schema!().isWrapped ? ', with the value under "output"' : "";
     throw refuse(
-      `it holds no valid JSON object. ${askAgain}`,
+      `it holds no valid JSON object${shape}. ${askAgain}`,
       `Your answer held no valid JSON object. Give it again as one JSON object that follows the schema${shape}.`,
     );
   }

@@ -35,8 +35,11 @@ export type ResumeArguments =
   | [content: UserContent, options?: ResumeOptions]
   | [ctx: Context, content: UserContent, options?: ResumeOptions];
 
+export const SCRIPTED = Symbol("scripted");
+
 /** What a response needs to know of a `Model`. */
 export interface ModelRef {
+  readonly [SCRIPTED]?: true;
   readonly modelId: string;
   readonly params: object;
   readonly retryConfig?: object | undefined;
@@ -163,7 +166,22 @@ export function nextModel({ model }: Conversation): ModelRef {
 
 /** The model that a conversation moves to. It keeps the retry settings, unless it has its own. */
 export function movedTo(next: ModelRef | string, previous: ModelRef): ModelRef {
-  const { modelId, params, retryConfig }: ModelRef =
-    typeof next === "string" ? { modelId: next, params: {} } : next;
-  return { modelId, params, retryConfig: retryConfig ?? previous.retryConfig };
+  const model: ModelRef = typeof next === "string" ? { modelId: next, params: {} } : next;
+  const { modelId, params } = model;
+  return { modelId, params, retryConfig: retryConfigOf(model, previous.retryConfig) };
+}
+
+/** The retry settings of a model that takes another's place. */
+export function retryConfigOf<Config extends object>(
+  model: ModelRef,
+  inherited: Config | undefined,
+): Config | undefined {
+  if (model.retryConfig) return model.retryConfig as Config;
+  if (!inherited || !model[SCRIPTED]) return inherited;
+  // A scripted outage must not end in a request to a real provider.
+  const { fallbackModels } = inherited as { fallbackModels: readonly ModelRef[] };
+  return {
+    ...inherited,
+    fallbackModels: fallbackModels.map((each) => (each[SCRIPTED] ? each : model)),
+  };
 }

@@ -4,6 +4,7 @@ import { Model } from "../models/model";
 import type { Emit, Params, ProviderRequest } from "../providers/provider";
 import { scriptedRoutes } from "../providers/registry";
 import { systemTexts } from "../providers/shared/history";
+import { SCRIPTED } from "../responses/conversation";
 import { play, type Turn } from "./turn";
 
 /** What a scripted model was sent, with the usual things to assert on picked out. */
@@ -33,6 +34,7 @@ let count = 0;
 
 /** A model that plays a script, one step for each request, and records what it is sent. */
 export class ScriptedModel extends Model {
+  readonly [SCRIPTED] = true;
   readonly #steps: readonly Step[] | Exclude<Step, Outcome>;
   readonly #requests: SentRequest[] = [];
   #lastFault: Turn | undefined;

@@ -1,5 +1,11 @@
-import { AbortError, refuseUnknownOptions, TimeoutError, untilAborted } from "../errors";
-import type { FinishReason } from "../messages/chunks";
+import {
+  AbortError,
+  refuseUnknownOptions,
+  TimeoutError,
+  untilAborted,
+  UsageError,
+} from "../errors";
+import { FinishReason } from "../messages/chunks";
 import { ANSWER_TOOL } from "../messages/content";
 import { sleep } from "../models/retry";
 import type { Emit, ProviderRequest } from "../providers/provider";
@@ -46,6 +52,12 @@ const TURN_KEYS = [
 export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Promise<void> {
   refuseUnknownOptions("A scripted turn", turn, TURN_KEYS);
   const { text = "", thought = "", toolCalls = [], answer, usage, delayMs, error } = turn;
+  refuseUnknownOptions("A scripted turn's usage", usage ?? {}, ["inputTokens", "outputTokens"]);
+  const reasons = Object.values(FinishReason);
+  if (turn.finishReason && !reasons.includes(turn.finishReason))
+    throw new UsageError(
+      `A scripted turn has finishReason "${turn.finishReason}". Leave it out for a normal ending, or use one of: ${reasons.join(", ")}.`,
+    );
   const { format, signal, timeoutMs = Infinity } = request;
   if (delayMs) {
     await sleep(Math.min(delayMs, timeoutMs), signal);
@@ -77,7 +89,8 @@ export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Pr
   await send("thought", thought);
   await send("text", text);
   if (answer !== undefined) {
-    const json = toJson(format?.isWrapped ? { output: answer } : answer);
+    const isText = format?.mode === "parser" && typeof answer === "string";
+    const json = isText ? answer : toJson(format?.isWrapped ? { output: answer } : answer);
     if (format?.mode === "tool") writer.call("", ANSWER_TOOL);
     await send(format?.mode === "tool" ? "args" : "text", json);
   }
