@@ -3,7 +3,7 @@ import type { Config } from "jest";
 
 // Tests import "toolscope" as users do, and so run the built packages.
 const config: Config = {
-  roots: ["<rootDir>/packages/core/test", "<rootDir>/packages/compiler/test", "<rootDir>/test"],
+  roots: ["<rootDir>/packages", "<rootDir>/test"],
   testMatch: ["**/*.test.ts"],
   testTimeout: 60_000,
   setupFiles: ["<rootDir>/test/support/no-real-providers.ts"],

@@ -25,7 +25,18 @@ const project = new Project(
     },
     "tsconfig.json": tsconfig({ experimentalDecorators: true }),
   },
-  ["zod", "class-validator", "class-transformer", "@jest/globals", "@swc/jest"],
+  [
+    "zod",
+    "class-validator",
+    "class-transformer",
+    "@jest/globals",
+    "@swc/jest",
+    "@nestjs",
+    "@modelcontextprotocol",
+    "@opentelemetry",
+    "@dbos-inc",
+    ...["nestjs", "mcp", "otel", "dbos"].map((name) => `@toolscope/${name}`),
+  ],
 );
 
 test("the docs' code compiles", async () => {

@@ -8,8 +8,15 @@ const read = (file: string) => readFileSync(join(ROOT, file), "utf8");
 test("the root package, which a git install gets, has every package's dependencies and entries", () => {
   const root = JSON.parse(read("package.json"));
   for (const folder of readdirSync(join(ROOT, "packages"))) {
-    const { dependencies, exports } = JSON.parse(read(`packages/${folder}/package.json`));
+    const {
+      dependencies = {},
+      peerDependencies: { toolscope: _core, ...peers } = {} as any,
+      exports,
+    } = JSON.parse(read(`packages/${folder}/package.json`));
     expect(root.dependencies).toMatchObject(dependencies);
+    expect(Object.keys(root.peerDependenciesMeta)).toEqual(
+      expect.arrayContaining(Object.keys(peers)),
+    );
     for (const [entry, file] of Object.entries<string>(exports)) {
       if (entry === "./package.json") continue;
       const name = folder === "core" ? entry : entry.replace(".", `./${folder}`);

@@ -38,7 +38,16 @@ export async function prepareSandbox(): Promise<string> {
   if (!existsSync(join(sandbox, "node_modules")))
     await run(sandbox, ["npm", "ci", "--ignore-scripts", "--include=dev"]);
 
-  await run(ROOT, ["npm", "pack", "--workspaces", "--pack-destination", sandbox]);
+  await run(ROOT, [
+    "npm",
+    "pack",
+    "-w",
+    "packages/core",
+    "-w",
+    "packages/compiler",
+    "--pack-destination",
+    sandbox,
+  ]);
   const tarballs = readdirSync(sandbox)
     .filter((file) => file.endsWith(".tgz"))
     .map((file) => `./${file}`);

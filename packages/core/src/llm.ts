@@ -40,6 +40,7 @@ export {
 export type { DownloadOptions, MediaOptions } from "./messages/media-bytes";
 export type * from "./messages/message";
 export { ToolOutput } from "./messages/tool-output";
+export { addHost, type Host } from "./models/host";
 export {
   type Middleware,
   type ModelRequest,
@@ -68,7 +69,7 @@ export type {
   ToolSpec,
 } from "./providers/provider";
 export { strictObstacles } from "./providers/shared/strict-schema";
-export { registerProvider, resetProviderRegistry } from "./providers/registry";
+export { ProviderRegistry, registerProvider, resetProviderRegistry } from "./providers/registry";
 export type * from "./python-names";
 export { outputParser } from "./responses/answer";
 export type { ValidateOptions } from "./responses/validate";
@@ -96,18 +97,20 @@ export type { JsonSchema } from "./schema/json-schema";
 export { Context } from "./tools/context";
 export type { ToolOptions } from "./tools/definition";
 export type { FunctionTool } from "./tools/function-tool";
-export type { PendingApproval } from "./tools/call-state";
+export type { Decision, PendingApproval } from "./tools/call-state";
+export type { MethodRequest, Origin, ServiceClass } from "./tools/host";
 export type { LimitOptions } from "./tools/limits";
 export type {
   Approve,
   Authorize,
   ExecuteOptions,
+  OpenDecisions,
   ToolMiddleware,
   ToolRequest,
   ToolRun,
   WriteKind,
 } from "./tools/policy";
 export { ProviderTool, WebSearchTool } from "./tools/provider-tool";
-export { toolsOf } from "./tools/service-tools";
+export { checkTools, toolsOf } from "./tools/service-tools";
 export type { Tool } from "./tools/tool";
 export { Toolkit, type Tools } from "./tools/toolkit";

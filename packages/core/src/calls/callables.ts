@@ -109,6 +109,7 @@ export function fromRecipe(recipe: Recipe): Call<never[]> | Prompt<never[]> {
         self: undefined,
         args,
         body: () => fn(...args),
+        name: fn.name,
       }),
       { retryConfig },
     );

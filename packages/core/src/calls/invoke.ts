@@ -1,6 +1,7 @@
 import { UsageError } from "../errors";
 import { toMessages } from "../messages/conversation";
 import type { Content } from "../messages/message";
+import { ORIGIN, originOf } from "../models/host";
 import {
   type Model,
   type ModelLike,
@@ -16,6 +17,7 @@ import { Response } from "../responses/response";
 import { StreamResponse } from "../responses/streaming/stream-response";
 import { withoutUndefined } from "../schema/json-schema";
 import { Context, EMPTY_CONTEXT } from "../tools/context";
+import type { Origin } from "../tools/host";
 import type { Authorize, ToolRequest } from "../tools/policy";
 import { collectTools, type Tools } from "../tools/toolkit";
 import { Ask, settleBody } from "./ask";
@@ -46,15 +48,25 @@ export interface Invocation {
   /** The prompt's own arguments. A leading `llm.Context` becomes the call's context. */
   readonly args: readonly unknown[];
   readonly body: () => unknown;
+  /** That of the method or function. */
+  readonly name: string;
   /** The method's name, if another decorator has wrapped it. */
   readonly wrappedMethod?: string | undefined;
+}
+
+interface Setting {
+  readonly override: Model | null;
+  readonly origin: Origin;
 }
 
 /** Runs a prompt's body now, and sends what it gave when the result is awaited or streamed. */
 export function invoke(invocation: Invocation): LazyResponse {
   const { body, wrappedMethod: methodName } = invocation;
-  // Read now, since the request may be awaited outside the override that it was made in.
-  const override = invocation.isDefault ? modelFromContext() : null;
+  // Read now, since the request may be awaited outside the task that it was made in.
+  const setting: Setting = {
+    override: invocation.isDefault ? modelFromContext() : null,
+    origin: originOf(invocation.self, invocation.name),
+  };
   let settled: Promise<{ value: unknown }>;
   let settleManner: (manner: Manner) => void;
   const manner = new Promise<Manner>((resolve) => (settleManner = resolve));
@@ -63,7 +75,7 @@ export function invoke(invocation: Invocation): LazyResponse {
     const sendOwn = (ask: Ask): PendingResponse =>
       new LazyResponse(async (own) => {
         const { retryConfig = own.retryConfig, ...chosen } = await manner;
-        return send(invocation, override, ask, { ...chosen, retryConfig });
+        return send(invocation, setting, ask, { ...chosen, retryConfig });
       });
     settled = settleBody(
       methodName === undefined ? body() : lend({ methodName, send: sendOwn }, body),
@@ -75,13 +87,13 @@ export function invoke(invocation: Invocation): LazyResponse {
   settled.catch(() => undefined);
   return new LazyResponse(async (chosen) => {
     settleManner(chosen);
-    return send(invocation, override, (await settled).value, chosen);
+    return send(invocation, setting, (await settled).value, chosen);
   });
 }
 
 async function send(
   { model, options, self, args, wrappedMethod }: Invocation,
-  override: Model | null,
+  { override, origin }: Setting,
   given: unknown,
   manner: Manner,
 ): Promise<Response | StreamResponse> {
@@ -107,15 +119,17 @@ async function send(
     manner.model === undefined ? override : null,
     manner.retryConfig ?? (given as Partial<Ask> | undefined)?.retryConfig,
   );
-  return chosen[manner.stream ? "stream" : "call"](rendered, {
+  const merged = {
     ...options,
     // An option that the body leaves undefined does not lift the decorator's limit.
     ...withoutUndefined(asked),
+    [ORIGIN]: origin,
     ctx,
     tools: [...listedTools(options, self, ctx), ...collectTools(asked.tools ?? [], self)],
     authorize: both(options.authorize as Authorize | undefined, asked.authorize),
     middleware: [...(options.middleware ?? []), ...(asked.middleware ?? [])],
-  });
+  };
+  return chosen[manner.stream ? "stream" : "call"](rendered, merged);
 }
 
 /** An override keeps the call's retry settings, unless it has its own. */

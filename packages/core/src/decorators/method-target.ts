@@ -15,6 +15,8 @@ export interface MethodTarget {
   readonly isStatic: boolean;
   readonly isPrivate: boolean;
   readonly method: AnyFunction;
+  /** The method before any decorator replaced it, where that can be told. */
+  readonly original: AnyFunction;
   /** Whether a decorator nearer to the method has replaced it. */
   readonly isWrapped: boolean;
   /** The class or, under standard decorators, its metadata object. */
@@ -42,6 +44,7 @@ export function methodTarget(
       isStatic: second.static,
       isPrivate: second.private,
       method: first as AnyFunction,
+      original: first as AnyFunction,
       isWrapped: (first as AnyFunction).name !== second.name,
       holder: second.metadata,
       replaceWith: (replacement) => replacement,
@@ -49,12 +52,15 @@ export function methodTarget(
   }
   if (typeof descriptor?.value === "function") {
     const isStatic = typeof first === "function";
+    const original = (Reflect.get(first as object, second as string) ??
+      descriptor.value) as AnyFunction;
     return {
       key: second as string | symbol,
       isStatic,
       isPrivate: false,
       method: descriptor.value as AnyFunction,
-      isWrapped: descriptor.value !== Reflect.get(first as object, second as string),
+      original,
+      isWrapped: descriptor.value !== original,
       holder: isStatic ? first : (first as object).constructor,
       replaceWith: (value) => Object.assign(descriptor, { value }),
     };

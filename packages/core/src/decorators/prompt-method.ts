@@ -30,6 +30,7 @@ export function wrapPromptMethod(
       options,
       args: model ? args : args.slice(1),
       self: this,
+      name: String(key),
       wrappedMethod,
       body: () => method.apply(this, args),
     });

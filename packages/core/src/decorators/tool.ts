@@ -80,7 +80,7 @@ function createTool(...args: unknown[]): unknown {
 }
 
 function decorate(args: unknown[], options: ToolOptions, site: CallSite): void {
-  const { key, isStatic, isPrivate, holder } = methodTarget("@tool", args);
+  const { key, isStatic, isPrivate, holder, method, original } = methodTarget("@tool", args);
   const subject = `@tool on ${String(key)}`;
   if (typeof key !== "string" || isPrivate) {
     throw new UsageError(
@@ -92,7 +92,7 @@ function decorate(args: unknown[], options: ToolOptions, site: CallSite): void {
       `${subject} was given no decorator metadata. Use TypeScript 5.2 or later.`,
     );
   checkToolOptions(subject, options);
-  declareTool(holder, { key, isStatic, options, site });
+  declareTool(holder, { key, isStatic, options, site, methods: [original, method] });
 }
 
 /**

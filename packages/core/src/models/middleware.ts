@@ -5,12 +5,15 @@ import type { Params } from "../providers/provider";
 import type { Reply } from "../responses/accumulator";
 import type { SendOptions } from "../responses/conversation";
 import type { Context } from "../tools/context";
-import { processHooks, type ToolHooks, toolSeam } from "../tools/policy";
+import type { Origin } from "../tools/host";
+import { processHooks, scheduleSeam, type ToolHooks, toolSeam } from "../tools/policy";
 import { type Around, Seam } from "../tools/seam";
 import type { Toolkit } from "../tools/toolkit";
+import type { Host } from "./host";
 
 /** One request on its way to a provider. */
 export interface ModelRequest extends Readonly<SendOptions> {
+  readonly origin: Origin<Host>;
   readonly modelId: string;
   readonly params: Readonly<Params>;
   readonly messages: readonly Message[];
@@ -35,25 +38,28 @@ export const requestSeam = new Seam<ModelRequest, Reply>();
 
 /** Adds middleware to every call in the process, and returns a function that removes it. */
 export function use(middleware: Middleware): () => void {
-  const { request, tool, onToolError } = checkMiddleware(middleware);
-  const hooks = { onToolError };
-  if (onToolError) processHooks.add(hooks);
-  const removers = [request && requestSeam.install(request), tool && toolSeam.install(tool)];
+  const { request, tool, schedule, confirm, onToolError } = checkMiddleware(middleware);
+  const hooks = { confirm, onToolError };
+  processHooks.add(hooks);
+  const removers = [
+    request && requestSeam.install(request),
+    tool && toolSeam.install(tool),
+    schedule && scheduleSeam.install(schedule),
+  ];
   return () => {
     processHooks.delete(hooks);
     for (const remove of removers) remove?.();
   };
 }
 
+const HOOKS = ["request", "tool", "schedule", "confirm", "onToolError"] as const;
+
 export function checkMiddleware(middleware: Middleware): Middleware {
-  if (
-    typeof middleware !== "object" ||
-    !(middleware?.request ?? middleware?.tool ?? middleware?.onToolError)
-  ) {
+  if (typeof middleware !== "object" || !HOOKS.some((name) => middleware?.[name])) {
     throw new UsageError(
-      "Middleware needs a request, tool or onToolError function: { request(request, next) { … } }.",
+      `Middleware needs one of the functions ${HOOKS.join(", ")}: { request(request, next) { … } }.`,
     );
   }
-  refuseUnknownOptions("Middleware", middleware, ["request", "tool", "onToolError"]);
+  refuseUnknownOptions("Middleware", middleware, HOOKS);
   return middleware;
 }

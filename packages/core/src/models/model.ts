@@ -26,6 +26,7 @@ import type { AnyFunction } from "../tools/function-tool";
 import { LIMIT_NAMES, type LimitOptions } from "../tools/limits";
 import type { Authorize, ToolRequest } from "../tools/policy";
 import type { Tools } from "../tools/toolkit";
+import { originOf } from "./host";
 import type { Middleware } from "./middleware";
 import { RETRY_OPTIONS, type RetryConfig, type RetryOptions, toRetryConfig } from "./retry";
 import { newConversation } from "./send";
@@ -104,7 +105,7 @@ export class Model {
 
   /** The provider that a request would go to now. */
   get provider(): Provider {
-    return routeFor(this.modelId).provider;
+    return routeFor(this.modelId, originOf().host?.providers).provider;
   }
 
   /** The id of that provider, such as `openai`. */

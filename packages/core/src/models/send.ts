@@ -14,11 +14,13 @@ import type {
   Sink,
 } from "../responses/conversation";
 import { signalOf } from "../tools/context";
+import type { Origin } from "../tools/host";
 import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
 import type { Authorize } from "../tools/policy";
 import { definitionOf } from "../tools/tool";
-import { Toolkit } from "../tools/toolkit";
+import { offeredBy, Toolkit } from "../tools/toolkit";
 import { answerAsText, prepareFormat, sendFormatted } from "./formatting";
+import { type Host, ORIGIN, originOf } from "./host";
 import { checkMiddleware, type Middleware, type ModelRequest, requestSeam } from "./middleware";
 import { modelOf, type RequestOptions } from "./model";
 import { withRetries } from "./retry";
@@ -29,13 +31,15 @@ export function newConversation<Deps>(
   format: Format | undefined,
 ): Conversation {
   const { tools, ctx, authorize, middleware = [] } = options;
+  const origin = (options as { [ORIGIN]?: Origin<Host> })[ORIGIN] ?? originOf();
   return {
+    origin,
     model,
     toolkit: tools instanceof Toolkit ? tools : new Toolkit(tools),
     format,
     ctx,
     authorize: authorize as Authorize | undefined,
-    middleware: middleware.map(checkMiddleware),
+    middleware: [...(origin.host?.middleware ?? []), ...middleware].map(checkMiddleware),
     limits: withLimits(DEFAULT_LIMITS, options),
     send,
     toModel: modelOf,
@@ -47,9 +51,12 @@ async function send(
   sink: Sink | undefined,
 ): Promise<Sent> {
   const { toolkit, format, ctx, middleware, limits } = conversation;
+  const origin: Origin<Host> = conversation.origin;
+  const providers = origin.host?.providers;
   const offered = toolkit.tools.map(definitionOf);
-  for (const definition of offered) {
-    const preparing = definition.prepare();
+  for (const tool of offeredBy(toolkit).values()) {
+    tool.factoryIn?.(origin.host);
+    const preparing = tool.definition().prepare();
     if (preparing) await preparing;
   }
   if (format) await prepareFormat(format);
@@ -65,6 +72,7 @@ async function send(
     .map(({ request }) => request)
     .filter((layer) => layer !== undefined);
   const original: ModelRequest = {
+    origin,
     modelId,
     params,
     messages,
@@ -85,8 +93,8 @@ async function send(
       : { modelId: request.modelId, params: request.params, retryConfig: model.retryConfig };
     const [reply, answered] = await withRetries({
       model: asked,
-      defaultRetries: () => routeFor(asked.modelId).maxRetries,
-      skipsWaits: ({ modelId: id }) => routeFor(id).isScripted === true,
+      defaultRetries: () => routeFor(asked.modelId, providers).maxRetries,
+      skipsWaits: ({ modelId: id }) => routeFor(id, providers).isScripted === true,
       signal: request.signal,
       sink,
       failures,
@@ -104,12 +112,15 @@ function sendToProvider(
   model: ModelRef,
   { messages, toolChoice, signal, timeoutMs }: ModelRequest,
   tools: readonly ToolSpec[],
-  { toolkit, format }: Conversation,
+  { toolkit, format, origin }: Conversation,
   sink: Sink | undefined,
 ): Promise<Reply> {
   const { modelId } = model;
   const params: Params = model.params;
-  const { provider, modelName, isScripted } = routeFor(modelId);
+  const { provider, modelName, isScripted } = routeFor(
+    modelId,
+    (origin as Origin<Host>).host?.providers,
+  );
   async function exchange(request: ProviderRequest): Promise<Reply> {
     const mode = request.format?.mode;
     const accumulator = new Accumulator(

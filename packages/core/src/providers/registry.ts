@@ -38,7 +38,37 @@ for (const [id, preset] of Object.entries<Preset>(PRESETS)) {
   if (!builtIn.has(preset.scope))
     builtIn.set(preset.scope, { provider: new PresetProvider(id, preset, {}) });
 }
-const registered = new Map<string, Registration>();
+
+let scopesOf: (registry: ProviderRegistry) => Map<string, Registration>;
+
+/** Providers by scope. `llm.registerProvider` fills the process's; an `llm.Host` can have its own. */
+export class ProviderRegistry {
+  readonly #scopes = new Map<string, Registration>();
+
+  static {
+    scopesOf = (registry): Map<string, Registration> => registry.#scopes;
+  }
+
+  /** As `llm.registerProvider`, for this registry alone. */
+  register(given: ProviderId | Provider, options: ProviderOptions = {}): Provider {
+    const provider = typeof given === "string" ? fromPreset(given, options) : given;
+    if (typeof provider?.id !== "string" || typeof provider.send !== "function") {
+      throw new UsageError("A provider of your own needs an id and a send(request, emit) method.");
+    }
+    refuseUnknownOptions(
+      `Provider "${provider.id}"`,
+      options,
+      typeof given === "string" ? OPTIONS : ["scope", "maxRetries"],
+    );
+    const ownScope = typeof given === "string" ? PRESETS[given].scope : `${provider.id}/`;
+    for (const scope of [options.scope ?? ownScope].flat())
+      this.#scopes.set(scope, { provider, maxRetries: options.maxRetries });
+    return provider;
+  }
+}
+
+const processRegistry = new ProviderRegistry();
+const registered = scopesOf(processRegistry);
 
 /** Sends the models of a scope to a vendor or relay. Registering a scope again replaces it. */
 export function registerProvider(id: ProviderId, options?: ProviderOptions): Provider;
@@ -49,21 +79,9 @@ export function registerProvider(
 ): Provider;
 export function registerProvider(
   given: ProviderId | Provider,
-  options: ProviderOptions = {},
+  options?: ProviderOptions,
 ): Provider {
-  const provider = typeof given === "string" ? fromPreset(given, options) : given;
-  if (typeof provider?.id !== "string" || typeof provider.send !== "function") {
-    throw new UsageError("A provider of your own needs an id and a send(request, emit) method.");
-  }
-  refuseUnknownOptions(
-    `Provider "${provider.id}"`,
-    options,
-    typeof given === "string" ? OPTIONS : ["scope", "maxRetries"],
-  );
-  const ownScope = typeof given === "string" ? PRESETS[given].scope : `${provider.id}/`;
-  for (const scope of [options.scope ?? ownScope].flat())
-    registered.set(scope, { provider, maxRetries: options.maxRetries });
-  return provider;
+  return processRegistry.register(given, options);
 }
 
 function fromPreset(id: ProviderId, options: ProviderOptions): Provider {
@@ -95,14 +113,15 @@ export function resetProviderRegistry(): void {
 /** The models of `toolscope/testing`, by id. No registration or reset can reroute them. */
 export const scriptedRoutes = new Map<string, Route>();
 
-export function routeFor(modelId: string): Route {
+export function routeFor(modelId: string, own: ProviderRegistry | undefined): Route {
   const route =
     scriptedRoutes.get(modelId) ??
+    (own && longestMatch(scopesOf(own), modelId)) ??
     longestMatch(registered, modelId) ??
     longestMatch(builtIn, modelId);
   if (route) return route;
   throw new NoRegisteredProviderError(modelId, [
-    ...new Set([...builtIn.keys(), ...registered.keys()]),
+    ...new Set([...builtIn.keys(), ...registered.keys(), ...(own ? scopesOf(own).keys() : [])]),
   ]);
 }
 

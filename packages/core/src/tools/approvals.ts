@@ -1,7 +1,7 @@
 import { isMeantForModel, messageOf, ToolUnauthorizedError, untilAborted } from "../errors";
 import type { CallState, PendingApproval } from "./call-state";
-import { check, type Runnable } from "./checks";
-import type { Approve, Authorize, ExecuteOptions } from "./policy";
+import { check, readied, type Runnable } from "./checks";
+import type { Approve, ExecuteOptions, Policy } from "./policy";
 import { RunScope } from "./run-scope";
 
 /** Whether a call could still turn out to need a decision. */
@@ -21,11 +21,11 @@ export function pendingApproval({ toolCall }: CallState, args: unknown): Pending
 /** Checks a call without running it, so that nobody is asked about one that would be refused. */
 export async function screen(
   state: CallState,
-  tool: Runnable,
-  authorize: Authorize | undefined,
+  listed: Runnable,
+  policy: Policy,
   { ctx, signal }: ExecuteOptions,
 ): Promise<void> {
-  await tool.definition().prepare();
+  const tool = await readied(listed, policy);
   if (!mayNeedDecision(state, tool)) return;
   const scope = (state.scope = new RunScope(
     tool.definition(),
@@ -34,7 +34,7 @@ export async function screen(
     signal,
   ));
   try {
-    const verdict = await check(tool, state.toolCall, scope, authorize);
+    const verdict = await check(tool, state.toolCall, scope, policy);
     state.pending =
       "checked" in verdict && verdict.needsApproval
         ? pendingApproval(state, verdict.checked.args)

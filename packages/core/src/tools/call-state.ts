@@ -3,6 +3,7 @@ import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { RunScope } from "./run-scope";
 
+/** The answer to a write that needs confirmation. */
 export interface Decision {
   readonly approved: boolean;
   /** For the model, on a denial. */
@@ -21,7 +22,7 @@ export interface PendingApproval {
 /** All that is known of one call. It is what makes the call run once. */
 export interface CallState {
   readonly toolCall: ToolCall;
-  readonly idempotencyKey: string;
+  idempotencyKey: string;
   /** It holds for the name and arguments of `toolCall`, and no others. */
   decision?: Decision | undefined;
   pending?: PendingApproval | undefined;

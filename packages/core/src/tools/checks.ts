@@ -4,19 +4,36 @@ import {
   ToolArgumentsError,
   type ToolExecutionError,
   ToolUnauthorizedError,
+  UsageError,
 } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { Finished } from "../schema/explicit-schema";
 import { refusal } from "../schema/parse-arguments";
+import type { Member } from "./declarations";
 import type { Checked, Definition } from "./definition";
-import type { Authorize, ToolRequest } from "./policy";
+import type { ToolHost } from "./host";
+import type { Authorize, Policy, ToolRequest } from "./policy";
 import { Interruption, isThenable, type RunScope } from "./run-scope";
 
 /** A tool's definition with the code to run. Only the pipeline calls `invoke`. */
 export interface Runnable {
   readonly self?: object;
+  /** Set for a `@tool` method. */
+  readonly member?: Member;
+  /** Set for a method that was listed by its class. Throws if the host has no instance of that. */
+  factoryIn?(host: ToolHost | undefined): () => Promise<Runnable>;
   definition(): Definition;
   invoke(args: unknown[]): unknown;
+}
+
+/** The tool, once its instance and its parameters' classes are found. A failure is the app's fault, so it rejects. */
+export function readied(tool: Runnable, { origin }: Policy): Runnable | Promise<Runnable> {
+  const prepared = (bound: Runnable): Runnable | Promise<Runnable> =>
+    bound
+      .definition()
+      .prepare()
+      ?.then(() => bound) ?? bound;
+  return tool.factoryIn ? tool.factoryIn(origin.host)().then(prepared) : prepared(tool);
 }
 
 export type Verdict =
@@ -28,15 +45,16 @@ export function check(
   tool: Runnable,
   toolCall: ToolCall,
   scope: RunScope,
-  authorizeCall: Authorize | undefined,
+  { authorize: authorizeCall, origin }: Policy,
 ): Verdict | Promise<Verdict> {
+  const guard = guardOf(tool.member, origin.host);
   const judge = (read: Finished): Verdict | Promise<Verdict> => {
     const { name, authorize, write } = tool.definition();
     if ("faults" in read) {
       const { faults, ...options } = read;
       return { refused: new ToolArgumentsError(name, faults, options) };
     }
-    if (!authorize && !authorizeCall && typeof write !== "function")
+    if (!guard && !authorize && !authorizeCall && typeof write !== "function")
       return { checked: read, needsApproval: write === "confirm" };
     const request = {
       self: tool.self,
@@ -44,10 +62,30 @@ export function check(
       args: read.args as ToolRequest["args"],
       toolCall,
     };
-    return applyPolicies(tool.definition(), [authorizeCall, authorize], request, scope, read);
+    return applyPolicies(
+      tool.definition(),
+      [guard, authorizeCall, authorize],
+      request,
+      scope,
+      read,
+    );
   };
-  const read = readArguments(tool.definition(), toolCall, authorizeCall !== undefined);
+  const read = readArguments(tool.definition(), toolCall, (guard ?? authorizeCall) !== undefined);
   return isThenable(read) ? scope.wait(read).then(judge) : judge(read);
+}
+
+/** The host's check of a method. Without one, a method that has NestJS's guards is refused. */
+function guardOf(member: Member | undefined, host: ToolHost | undefined): Authorize | undefined {
+  if (!member) return undefined;
+  const { key, Class, methods, hasGuards } = member;
+  const authorize = host?.authorize;
+  if (authorize) return (request) => authorize({ ...request, Class, methods });
+  if (!hasGuards) return undefined;
+  return () => {
+    throw new UsageError(
+      `${Class.name}.${key} has @UseGuards, and there is no NestJS application to run them. Import ToolscopeModule, and call it in a request or inside ToolscopeService.run().`,
+    );
+  };
 }
 
 function readArguments(

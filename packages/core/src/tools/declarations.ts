@@ -1,6 +1,7 @@
 import "reflect-metadata/lite";
 import type { Signature } from "../schema/signature";
 import { Definition, shapeOf, type ToolOptions } from "./definition";
+import type { MethodRequest, ServiceClass } from "./host";
 import { askCompiler, type CallSite, stampedSignature } from "./signatures";
 
 // Standard decorators are not given their class. The metadata object is the only link to it, and
@@ -15,6 +16,8 @@ export interface Declaration {
   readonly isStatic: boolean;
   readonly options: ToolOptions;
   readonly site: CallSite;
+  /** The method as written, and as `@tool` was given it. */
+  readonly methods: readonly object[];
 }
 
 /** @param holder The class or, under standard decorators, its metadata object. */
@@ -31,6 +34,11 @@ export interface Member {
   readonly key: string;
   readonly options: ToolOptions;
   readonly definition: () => Definition;
+  /** The most derived class, which may only inherit the method. */
+  readonly Class: ServiceClass;
+  readonly methods: MethodRequest["methods"];
+  /** Whether the method or its class has NestJS's `@UseGuards`. */
+  readonly hasGuards: boolean;
 }
 
 interface Class {
@@ -78,10 +86,37 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
       let definition: Definition | undefined;
       const define = (): Definition =>
         new Definition(shapeOf(signatureOf(declaration, owner, lineage)), options);
-      members.set(key, { key, options, definition: () => (definition ??= define()) });
+      const methods = [
+        ...new Set([
+          ...(members.get(key)?.methods ?? []),
+          ...declaration.methods,
+          ...versionsOf(declaration, lineage),
+        ]),
+      ];
+      const Class = lineage[0] as ServiceClass;
+      const hasGuards = [Class, ...methods].some((each) => Reflect.hasMetadata("__guards__", each));
+      members.set(key, {
+        key,
+        options,
+        Class,
+        methods,
+        hasGuards,
+        definition: () => (definition ??= define()),
+      });
     }
   }
   return members;
+}
+
+/** The method as each class of the lineage has it, the most derived last. */
+function versionsOf({ key, isStatic }: Declaration, lineage: readonly Class[]): object[] {
+  return lineage
+    .toReversed()
+    .flatMap(
+      (each) =>
+        (Object.getOwnPropertyDescriptor(isStatic ? each : each.prototype, key)?.value as
+          object | undefined) ?? [],
+    );
 }
 
 function signatureOf(

@@ -3,16 +3,22 @@ import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { Context } from "./context";
+import { hostOf } from "./host";
 import { DEFAULT_LIMITS } from "./limits";
 import type { ExecuteOptions, Policy } from "./policy";
 import { type Offered, Round } from "./round";
 
-const NO_POLICY: Policy = {
-  ctx: undefined,
-  authorize: undefined,
-  middleware: [],
-  limits: DEFAULT_LIMITS,
-};
+/** For a call that belongs to no conversation. */
+function loosePolicy(self: object | undefined): Policy {
+  const host = hostOf(self);
+  return {
+    origin: { name: undefined, host },
+    ctx: undefined,
+    authorize: undefined,
+    middleware: host?.middleware ?? [],
+    limits: DEFAULT_LIMITS,
+  };
+}
 
 // So that a response's call keeps its decision, output and policy through any toolkit or tool.
 const rounds = new WeakMap<ToolCall, Home>();
@@ -54,7 +60,7 @@ export async function dispatch(
       ? home
       : new Round(
           home?.offered ?? offered,
-          home?.policy ?? NO_POLICY,
+          home?.policy ?? loosePolicy(offered.get(toolCall.name)?.self),
           [toolCall],
           crypto.randomUUID(),
         );

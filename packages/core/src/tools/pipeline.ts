@@ -9,15 +9,15 @@ import {
 import type { ToolCall } from "../messages/content";
 import { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
-import { check, type Runnable } from "./checks";
+import { check, readied, type Runnable } from "./checks";
 import type { Checked } from "./definition";
-import type { Authorize, ToolRun } from "./policy";
+import type { Policy, ToolRun } from "./policy";
 import { ABORTED, Interruption, isThenable, RunScope } from "./run-scope";
 
 export interface Attempt {
   readonly state: CallState;
   readonly offered: ReadonlyMap<string, Runnable>;
-  readonly authorize: Authorize | undefined;
+  readonly policy: Policy;
   readonly signal: AbortSignal | undefined;
   /** Answers, or throws, for a write that needs confirmation and has no decision. */
   undecided(args: unknown): ToolOutput;
@@ -25,20 +25,17 @@ export interface Attempt {
 
 /** Every way of running a tool ends here. */
 export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Promise<ToolOutput> {
-  const { state, offered, signal } = attempt;
-  const tool = offered.get(toolCall.name);
-  if (!tool) return failed(toolCall, new ToolNotFoundError(toolCall.name, [...offered.keys()]));
+  const { state, offered, policy, signal } = attempt;
+  const listed = offered.get(toolCall.name);
+  if (!listed) return failed(toolCall, new ToolNotFoundError(toolCall.name, [...offered.keys()]));
+  let tool = readied(listed, policy);
+  if (isThenable(tool)) tool = await tool;
 
-  const definition = tool.definition();
-  // A class that cannot be found is the app's fault, so it rejects like a missing schema.
-  const preparing = definition.prepare();
-  if (preparing) await preparing;
-
-  const scope = new RunScope(definition, ctx, () => state.idempotencyKey, signal);
+  const scope = new RunScope(tool.definition(), ctx, () => state.idempotencyKey, signal);
   if (!state.execution) state.scope = scope;
   let verdict;
   try {
-    verdict = state.execution ? undefined : check(tool, toolCall, scope, attempt.authorize);
+    verdict = state.execution ? undefined : check(tool, toolCall, scope, policy);
     if (isThenable(verdict)) verdict = await verdict;
   } catch (thrown) {
     return failedWith(toolCall, thrown);

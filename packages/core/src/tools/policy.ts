@@ -1,6 +1,8 @@
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
+import type { Decision, PendingApproval } from "./call-state";
 import type { Context } from "./context";
+import type { Origin } from "./host";
 import { type Around, Seam } from "./seam";
 
 /** A call whose arguments are valid, as `authorize` and `write` see it. */
@@ -40,13 +42,34 @@ export interface ToolRun {
   readonly toolCall: ToolCall;
   readonly ctx: Context | undefined;
   readonly idempotencyKey: string;
+  readonly origin: Origin;
+  /** Whether a reply made the call. One that the app made up has a random key, which a layer may replace. */
+  readonly isProposed: boolean;
 }
 
 /** Wraps one tool run, outside its checks. Call `next` to check and run it. */
 export type ToolMiddleware = Around<ToolRun, ToolOutput>;
 
+/** The undecided writes of one reply. */
+export interface OpenDecisions {
+  /** All that could need confirmation. */
+  readonly toolCalls: readonly ToolCall[];
+  /** Those that are valid and authorized, and do need it. */
+  readonly pending: readonly PendingApproval[];
+  /** Settles the call with this id. */
+  decide(this: void, id: string, decision: Decision): void;
+}
+
 export interface ToolHooks {
+  /** Wraps a call's checks and its run, once it is that call's turn. */
   readonly tool?: ToolMiddleware;
+  /** Wraps all of that and the wait for its turn. It is entered for a reply's calls at once, in their order. */
+  readonly schedule?: ToolMiddleware;
+  /**
+   * Gets decisions where no `approve` is given. It is asked once before a reply's calls run, if any
+   * is an undecided write that could need confirmation, even if none is pending. Undefined passes.
+   */
+  readonly confirm?: (round: OpenDecisions) => Promise<void> | undefined;
   /** Told of each output that has an error. What it throws is logged and changes nothing. */
   readonly onToolError?: (error: NonNullable<ToolOutput["error"]>, run: ToolRun) => unknown;
 }
@@ -55,11 +78,14 @@ export interface ToolHooks {
 // throws rejects instead of becoming a result.
 export const toolSeam = new Seam<ToolRun, ToolOutput>();
 
+export const scheduleSeam = new Seam<ToolRun, ToolOutput>();
+
 /** The hooks that `llm.use` has installed. */
 export const processHooks = new Set<ToolHooks>();
 
 /** What a call has laid down for the tool runs of its responses. */
 export interface Policy {
+  readonly origin: Origin;
   readonly ctx: Context | undefined;
   readonly authorize: Authorize | undefined;
   readonly middleware: readonly ToolHooks[];

@@ -12,7 +12,17 @@ import type { CallState, Decision, PendingApproval } from "./call-state";
 import type { Runnable } from "./checks";
 import { signalOf } from "./context";
 import { type Attempt, failed, pipeline } from "./pipeline";
-import { type ExecuteOptions, type Policy, reportFailure, toolSeam } from "./policy";
+import {
+  type ExecuteOptions,
+  type OpenDecisions,
+  type Policy,
+  processHooks,
+  reportFailure,
+  scheduleSeam,
+  type ToolHooks,
+  type ToolRun,
+  toolSeam,
+} from "./policy";
 import { Queue } from "./queue";
 import { ABORTED } from "./run-scope";
 
@@ -22,7 +32,8 @@ export type Offered = ReadonlyMap<string, Runnable>;
 export class Round {
   readonly states: readonly CallState[];
   readonly #reads: Queue;
-  readonly #writes = new Queue(() => 1);
+  /** Ends when the latest write has, with all of its middleware. */
+  #lastWrite: Promise<unknown> | undefined;
 
   /** @param missingDecision The error for a write with no decision. Without it, such a write is denied. */
   constructor(
@@ -51,9 +62,7 @@ export class Round {
     for (const state of this.states.slice(0, this.policy.limits.maxToolCalls)) {
       const tool = this.offered.get(state.toolCall.name);
       if (mayNeedDecision(state, tool))
-        work.push(
-          this.#reads.run(() => screen(state, tool, this.policy.authorize, this.#resolve(given))),
-        );
+        work.push(this.#reads.run(() => screen(state, tool, this.policy, this.#resolve(given))));
     }
     return work.length > 0 ? Promise.all(work) : undefined;
   }
@@ -81,6 +90,7 @@ export class Round {
       await screening;
       if (options.approve)
         for (const state of this.states) await askAbout(state, options.approve, options.signal);
+      else await this.#confirm(this.states, options);
       if (this.pendingApprovals.length > 0 && !options.signal?.aborted)
         throw this.missingDecision!();
     }
@@ -92,12 +102,18 @@ export class Round {
   }
 
   /** @param offered The tools of the caller, of which only those that this round offered can run. */
-  runOne(state: CallState, offered: Offered, given: ExecuteOptions): Promise<ToolOutput> {
+  async runOne(state: CallState, offered: Offered, given: ExecuteOptions): Promise<ToolOutput> {
     const allowed =
       offered === this.offered
         ? offered
         : new Map([...offered].filter(([name]) => this.offered.has(name)));
-    return this.#run(state, this.states.indexOf(state), allowed, this.#resolve(given), true);
+    const options = this.#resolve(given);
+    const tool = allowed.get(state.toolCall.name);
+    if (!options.approve && mayNeedDecision(state, tool) && this.#confirmers().length > 0) {
+      await screen(state, tool, this.policy, options);
+      await this.#confirm([state], options);
+    }
+    return this.#run(state, this.states.indexOf(state), allowed, options, true);
   }
 
   /** Closes each call that has no output, and stops those that are running. */
@@ -119,6 +135,26 @@ export class Round {
     return { ctx, approve, signal: signalOf(signal, ctx) };
   }
 
+  #confirmers(): NonNullable<ToolHooks["confirm"]>[] {
+    return [...processHooks, ...this.policy.middleware].flatMap(({ confirm }) => confirm ?? []);
+  }
+
+  async #confirm(states: readonly CallState[], { signal }: ExecuteOptions): Promise<void> {
+    const open = states.filter((state) =>
+      mayNeedDecision(state, this.offered.get(state.toolCall.name)),
+    );
+    const round: OpenDecisions = {
+      toolCalls: open.map(({ toolCall }) => toolCall),
+      pending: open.flatMap(({ pending }) => pending ?? []),
+      decide: (id, decision) => this.decide(id, decision),
+    };
+    // The call's own comes before the process's.
+    for (const confirm of this.#confirmers().reverse()) {
+      const deciding = confirm(round);
+      if (deciding) return untilAborted(deciding, signal, () => undefined);
+    }
+  }
+
   #run(
     state: CallState,
     position: number,
@@ -137,24 +173,8 @@ export class Round {
         ),
       );
     }
-    const isWrite = this.#isWrite(state);
     const isShared = state.attempt !== undefined;
-    state.attempt ??= (isWrite ? this.#writes : this.#reads)
-      .run(async () => {
-        try {
-          const blocked = state.output ?? this.#obstacle(state, isWrite, options);
-          state.rejection = undefined;
-          return this.#close(
-            state,
-            blocked ?? (await this.#attempt(state, offered, options, mustAsk)),
-            options,
-          );
-        } catch (thrown) {
-          state.rejection = { thrown };
-          throw thrown;
-        }
-      })
-      .finally(() => (state.attempt = undefined));
+    state.attempt ??= this.#schedule(state, offered, options, mustAsk);
 
     // The pipeline answers an abort within this turn, unless middleware or another caller holds it up.
     return untilAborted(state.attempt, options.signal, async () => {
@@ -166,6 +186,56 @@ export class Round {
         failed(toolCall, new ToolCancelledError(toolCall.name, isShared, ABORTED))
       );
     });
+  }
+
+  #schedule(
+    state: CallState,
+    offered: Offered,
+    options: ExecuteOptions,
+    mustAsk: boolean,
+  ): Promise<ToolOutput> {
+    const isWrite = this.#isWrite(state);
+    const earlierWrite = this.#lastWrite;
+    const take = async (run: ToolRun): Promise<ToolOutput> => {
+      const blocked = state.output ?? this.#obstacle(state, isWrite, options);
+      state.rejection = undefined;
+      if (!run.isProposed) state.idempotencyKey = run.idempotencyKey;
+      const output = blocked ?? (await this.#attempt(state, run, offered, options, mustAsk));
+      // Reported here, since a recorded output has lost its cause and a replayed one is not news.
+      if (!state.output) reportFailure(this.policy, output, run);
+      return output;
+    };
+    const wait = (run: ToolRun): Promise<ToolOutput> =>
+      !isWrite
+        ? this.#reads.run(() => take(run))
+        : earlierWrite
+          ? earlierWrite.then(() => take(run))
+          : take(run);
+
+    const layers = this.policy.middleware.flatMap((hooks) => hooks.schedule ?? []);
+    const attempt = scheduleSeam.run(this.#runOf(state, options), layers, wait).then(
+      (output) => {
+        state.attempt = undefined;
+        return this.#keep(state, output, options);
+      },
+      (thrown: unknown) => {
+        state.attempt = undefined;
+        state.rejection = { thrown };
+        throw thrown;
+      },
+    );
+    if (isWrite) this.#lastWrite = Promise.allSettled([earlierWrite, attempt]);
+    return attempt;
+  }
+
+  #runOf({ toolCall, idempotencyKey }: CallState, { ctx }: ExecuteOptions): ToolRun {
+    return {
+      toolCall,
+      ctx,
+      idempotencyKey,
+      origin: this.policy.origin,
+      isProposed: this.missingDecision !== undefined,
+    };
   }
 
   #isWrite({ toolCall }: CallState): boolean {
@@ -195,15 +265,16 @@ export class Round {
 
   async #attempt(
     state: CallState,
+    run: ToolRun,
     offered: Offered,
     options: ExecuteOptions,
     mustAsk: boolean,
   ): Promise<ToolOutput> {
-    const { toolCall, idempotencyKey } = state;
-    const { authorize, middleware } = this.policy;
+    const { toolCall } = state;
+    const { policy } = this;
     const tool = offered.get(toolCall.name);
     if (mustAsk && options.approve && mayNeedDecision(state, tool)) {
-      await screen(state, tool, authorize, options);
+      await screen(state, tool, policy, options);
       await askAbout(state, options.approve, options.signal);
     }
     const undecided = (args: unknown): ToolOutput => {
@@ -214,25 +285,22 @@ export class Round {
         new ToolDeniedError(toolCall.name, "it needs confirmation, and there is nobody to ask."),
       );
     };
-    const attempt: Attempt = { state, offered, authorize, signal: options.signal, undecided };
-    const layers = middleware.flatMap((hooks) => hooks.tool ?? []);
-    return toolSeam.run({ toolCall, ctx: options.ctx, idempotencyKey }, layers, (run) =>
-      pipeline(attempt, run),
-    );
+    const attempt: Attempt = { state, offered, policy, signal: options.signal, undecided };
+    const layers = policy.middleware.flatMap((hooks) => hooks.tool ?? []);
+    return toolSeam.run(run, layers, (changed) => pipeline(attempt, changed));
   }
 
-  #close(state: CallState, output: ToolOutput, { ctx, signal }: ExecuteOptions): ToolOutput {
-    if (state.output) return state.output;
+  #close(state: CallState, output: ToolOutput, options: ExecuteOptions): ToolOutput {
+    const kept = this.#keep(state, output, options);
+    reportFailure(this.policy, kept, this.#runOf(state, options));
+    return kept;
+  }
+
+  #keep(state: CallState, output: ToolOutput, { signal }: ExecuteOptions): ToolOutput {
     // A call that an abort kept from starting stays open, so that a later run can make it.
     const { error } = output;
-    if (!(signal?.aborted && error instanceof ToolCancelledError && !error.started))
-      state.output = output;
-    reportFailure(this.policy, output, {
-      toolCall: state.toolCall,
-      ctx,
-      idempotencyKey: state.idempotencyKey,
-    });
-    return output;
+    const staysOpen = signal?.aborted && error instanceof ToolCancelledError && !error.started;
+    return state.output ?? (staysOpen ? output : (state.output = output));
   }
 }
 

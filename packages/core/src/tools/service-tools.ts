@@ -1,6 +1,8 @@
 import { UsageError } from "../errors";
+import type { Runnable } from "./checks";
 import { type Member, membersOf } from "./declarations";
 import type { AnyFunction } from "./function-tool";
+import { hostFinders, type ServiceClass } from "./host";
 import { RunnableTool, type Tool } from "./tool";
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
@@ -15,18 +17,27 @@ type ToolOf<Method> = Method extends (...args: never[]) => infer Result
 
 /** All the `@tool` methods of a service. */
 export function toolsOf(service: object): Tool[];
+/** The named `@tool` methods of a class whose instance a host, such as a NestJS application, supplies. */
+export function toolsOf<Service extends object, Names extends MethodName<Service>[]>(
+  service: ServiceClass<Service>,
+  ...methods: Names
+): { [Position in keyof Names]: ToolOf<Service[Names[Position]]> };
 /** The named `@tool` methods of a service, in that order, each with its result type. */
 export function toolsOf<Service extends object, Names extends MethodName<Service>[]>(
   service: Service,
   ...methods: Names
 ): { [Position in keyof Names]: ToolOf<Service[Names[Position]]> };
 export function toolsOf(service: object, ...methods: string[]): Tool[] {
-  const members = membersOf(service);
+  const own = membersOf(service);
+  const isHosted = own.size === 0 && hostFinders.size > 0;
+  const members = isHosted ? instanceMembersOf(service) : own;
+  const toTool = (member: Member): Tool =>
+    new RunnableTool(isHosted ? hosted(service as ServiceClass, member) : bound(service, member));
   if (members.size === 0) throw noToolsError(service);
-  if (methods.length === 0) return Array.from(members.values(), (member) => bind(service, member));
+  if (methods.length === 0) return Array.from(members.values(), toTool);
   return methods.map((key) => {
     const member = members.get(key);
-    if (member) return bind(service, member);
+    if (member) return toTool(member);
     throw new UsageError(
       `${nameOf(service)}.${key} is not a tool. Decorate it with @tool, or name one of: ` +
         `${[...members.keys()].join(", ")}.`,
@@ -37,18 +48,43 @@ export function toolsOf(service: object, ...methods: string[]): Tool[] {
 /** The tool behind `self.method`, if that is what `fn` is. */
 export function toolOfMethod(self: object, fn: object): Tool | undefined {
   for (const member of membersOf(self).values()) {
-    if ((self as Methods)[member.key] === fn) return bind(self, member);
+    if ((self as Methods)[member.key] === fn) return new RunnableTool(bound(self, member));
   }
   return undefined;
 }
 
-function bind(service: object, { key, definition }: Member): Tool {
-  // Looked up on each run, so that overrides, spies and other decorators' wrappers all apply.
-  return new RunnableTool({
+/** Finds the schemas of a service's tools now, and not at their first use. Give a class to cover its instances too. */
+export async function checkTools(service: object): Promise<void> {
+  for (const members of [membersOf(service), instanceMembersOf(service)])
+    for (const { definition } of members.values()) await definition().prepare();
+}
+
+function bound(service: object, member: Member): Runnable {
+  return {
     self: service,
-    definition,
-    invoke: (args) => (service as Methods)[key]!(...args),
-  });
+    member,
+    definition: member.definition,
+    // Looked up on each run, so that overrides, spies and other decorators' wrappers all apply.
+    invoke: (args) => (service as Methods)[member.key]!(...args),
+  };
+}
+
+function hosted(Class: ServiceClass, member: Member): Runnable {
+  return {
+    ...bound(Class, member),
+    factoryIn(host) {
+      const make = host?.factoryOf?.(Class);
+      if (!make) throw noToolsError(Class);
+      // The host may supply a subclass, with guards of its own, or a mock with no decorators.
+      return () =>
+        make().then((service) => bound(service, membersOf(service).get(member.key) ?? member));
+    },
+  };
+}
+
+function instanceMembersOf(source: object): ReadonlyMap<string, Member> {
+  const prototype = typeof source === "function" && (source.prototype as object | undefined);
+  return prototype ? membersOf(Object.create(prototype) as object) : new Map();
 }
 
 function nameOf(service: object): string {
@@ -63,10 +99,9 @@ function noToolsError(source: object): UsageError {
         "that the model may call, or make a tool with llm.tool({ name, parameters, run }).",
     );
   }
-  const { prototype } = source as { prototype?: object };
   return new UsageError(
-    prototype && membersOf(Object.create(prototype) as object).size > 0
-      ? `The class ${name} is listed as tools. List an instance of it: new ${name}().`
+    instanceMembersOf(source).size > 0
+      ? `The class ${name} is listed as tools. List an instance of it: new ${name}(). Under NestJS, make it a provider of the application that makes the call.`
       : `The function ${name} is listed as a tool, but is not one, or has lost its instance. For a ` +
           `method use llm.toolsOf(service, "${name}"), and for a free function llm.tool(${name}).`,
   );

@@ -12,6 +12,8 @@ export interface Tool<Result = unknown> {
   /** JSON Schema 2020-12, before any provider's dialect is applied. */
   readonly parameters: JsonSchema;
   readonly strict: boolean | undefined;
+  /** Whether it has the `write` option. */
+  readonly isWrite: boolean;
   /** Whether the call names this tool. */
   canExecute(toolCall: ToolCall): boolean;
   /** Whether the output answers a call of this tool. It gives the output this tool's result type. */
@@ -44,6 +46,10 @@ export class RunnableTool<Result = unknown> implements Tool<Result> {
 
   get strict(): boolean | undefined {
     return definitionOf(this).strict;
+  }
+
+  get isWrite(): boolean {
+    return definitionOf(this).write !== undefined;
   }
 
   canExecute(toolCall: ToolCall): boolean {
