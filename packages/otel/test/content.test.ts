@@ -118,7 +118,7 @@ test("trace records on request, without deps, keys or bytes, and uses nothing up
   const image = llm.Image.fromBytes(PNG);
   await answer(
     ctx,
-    { ...ctx },
+    { deps: ctx.deps },
     { apiKey: KEY, n: 1n },
     image,
     PNG,

@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect } from "@jest/globals";
+import { afterEach, beforeEach } from "@jest/globals";
 import { context, metrics, propagation, trace } from "@opentelemetry/api";
 import { MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics";
 import {
@@ -45,8 +45,9 @@ export class Sdk {
   }
 
   one(prefix: string) {
-    expect(this.all(prefix)).toHaveLength(1);
-    return this.all(prefix)[0]!;
+    const found = this.all(prefix);
+    if (found.length !== 1) throw new Error(`${found.length} spans are named ${prefix}.`);
+    return found[0]!;
   }
 
   get outcomes() {
