@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
 import jestConfig from "../jest.config";
+import { blocksOf } from "./support/doc-blocks";
 import { environmentFor, obligingModel } from "./support/obliging-model";
 import { Project, ROOT, tsconfig } from "./support/project";
 import { useVendors } from "./support/vendors";
@@ -12,8 +13,8 @@ const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((page) => `do
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 
 const blocks = pages.flatMap((page) =>
-  [...read(page).matchAll(/```ts\n(.*?)```/gs)].map(
-    ([, code], index) => [`src/${page.replace(/\W/g, "-")}-${index + 1}.ts`, code!] as const,
+  blocksOf(page).map(
+    (code, index) => [`src/${page.replace(/\W/g, "-")}-${index + 1}.ts`, code] as const,
   ),
 );
 const project = new Project(
@@ -52,7 +53,10 @@ test.each(blocks.filter(isTest))("%s passes in Jest", async (file) => {
   });
 });
 
-test.each(blocks.filter((block) => !isTest(block)))(
+// These need emitted metadata or PostgreSQL, so their packages' tests run them.
+const isRunElsewhere = ([file]: readonly [string, string]) => /docs-(nestjs|dbos)-/.test(file);
+
+test.each(blocks.filter((block) => !isTest(block) && !isRunElsewhere(block)))(
   "%s runs, and prints what it says",
   async (file, code) => {
     server.script(obligingModel);

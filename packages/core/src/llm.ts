@@ -1,5 +1,6 @@
 export { ask, type AskContent } from "./calls/ask";
 export { type Call, type CallFunction, callOf, type Prompt } from "./calls/callables";
+export { checkSchemas } from "./calls/check-schemas";
 export type { PromptOptions } from "./calls/invoke";
 export type { PendingResponse } from "./calls/lazy-response";
 export { call, type CallOptions } from "./decorators/call";

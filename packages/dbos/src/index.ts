@@ -1,1 +1,2 @@
-export const name = "dbos";
+export { approve, type Channel, deny, type PendingApproval, pendingApprovals } from "./approvals";
+export { durable } from "./middleware";

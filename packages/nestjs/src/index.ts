@@ -1,1 +1,5 @@
-export const name = "nestjs";
+export { toolRequestOf } from "./execution-context";
+export { ToolscopeModule } from "./module";
+export type { ProviderEntry, ToolscopeOptions } from "./options";
+export { RequestSignal } from "./request-signal";
+export { type RunOptions, ToolscopeService } from "./service";

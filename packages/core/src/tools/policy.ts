@@ -45,6 +45,12 @@ export interface ToolRun {
   readonly origin: Origin;
   /** Whether a reply made the call. One that the app made up has a random key, which a layer may replace. */
   readonly isProposed: boolean;
+  /** The tool's kind of write. It is `"confirm"` where a function decides for each call. */
+  readonly write: WriteKind | undefined;
+  /** What was decided, if the call needed confirmation. */
+  readonly decision: Decision | undefined;
+  /** Cancels the run. A `schedule` layer may replace it. */
+  readonly signal: AbortSignal | undefined;
 }
 
 /** Wraps one tool run, outside its checks. Call `next` to check and run it. */
@@ -53,7 +59,7 @@ export type ToolMiddleware = Around<ToolRun, ToolOutput>;
 /** The undecided writes of one reply. */
 export interface OpenDecisions {
   /** All that could need confirmation. */
-  readonly toolCalls: readonly ToolCall[];
+  readonly runs: readonly ToolRun[];
   /** Those that are valid and authorized, and do need it. */
   readonly pending: readonly PendingApproval[];
   /** Settles the call with this id. */

@@ -139,19 +139,19 @@ export class Round {
     return [...processHooks, ...this.policy.middleware].flatMap(({ confirm }) => confirm ?? []);
   }
 
-  async #confirm(states: readonly CallState[], { signal }: ExecuteOptions): Promise<void> {
+  async #confirm(states: readonly CallState[], options: ExecuteOptions): Promise<void> {
     const open = states.filter((state) =>
       mayNeedDecision(state, this.offered.get(state.toolCall.name)),
     );
     const round: OpenDecisions = {
-      toolCalls: open.map(({ toolCall }) => toolCall),
+      runs: open.map((state) => this.#runOf(state, options)),
       pending: open.flatMap(({ pending }) => pending ?? []),
       decide: (id, decision) => this.decide(id, decision),
     };
     // The call's own comes before the process's.
     for (const confirm of this.#confirmers().reverse()) {
       const deciding = confirm(round);
-      if (deciding) return untilAborted(deciding, signal, () => undefined);
+      if (deciding) return untilAborted(deciding, options.signal, () => undefined);
     }
   }
 
@@ -197,10 +197,11 @@ export class Round {
     const isWrite = this.#isWrite(state);
     const earlierWrite = this.#lastWrite;
     const take = async (run: ToolRun): Promise<ToolOutput> => {
-      const blocked = state.output ?? this.#obstacle(state, isWrite, options);
+      const own = run.signal === options.signal ? options : { ...options, signal: run.signal };
+      const blocked = state.output ?? this.#obstacle(state, isWrite, own);
       state.rejection = undefined;
       if (!run.isProposed) state.idempotencyKey = run.idempotencyKey;
-      const output = blocked ?? (await this.#attempt(state, run, offered, options, mustAsk));
+      const output = blocked ?? (await this.#attempt(state, run, offered, own, mustAsk));
       // Reported here, since a recorded output has lost its cause and a replayed one is not news.
       if (!state.output) reportFailure(this.policy, output, run);
       return output;
@@ -228,13 +229,20 @@ export class Round {
     return attempt;
   }
 
-  #runOf({ toolCall, idempotencyKey }: CallState, { ctx }: ExecuteOptions): ToolRun {
+  #runOf(
+    { toolCall, idempotencyKey, decision }: CallState,
+    { ctx, signal }: ExecuteOptions,
+  ): ToolRun {
+    const write = this.offered.get(toolCall.name)?.definition().write;
     return {
       toolCall,
       ctx,
+      signal,
       idempotencyKey,
+      decision,
       origin: this.policy.origin,
       isProposed: this.missingDecision !== undefined,
+      write: typeof write === "function" ? "confirm" : write,
     };
   }
 
@@ -287,7 +295,10 @@ export class Round {
     };
     const attempt: Attempt = { state, offered, policy, signal: options.signal, undecided };
     const layers = policy.middleware.flatMap((hooks) => hooks.tool ?? []);
-    return toolSeam.run(run, layers, (changed) => pipeline(attempt, changed));
+    const { decision } = state;
+    return toolSeam.run(run.decision === decision ? run : { ...run, decision }, layers, (changed) =>
+      pipeline(attempt, changed),
+    );
   }
 
   #close(state: CallState, output: ToolOutput, options: ExecuteOptions): ToolOutput {

@@ -29,7 +29,8 @@ export function toolsOf<Service extends object, Names extends MethodName<Service
 ): { [Position in keyof Names]: ToolOf<Service[Names[Position]]> };
 export function toolsOf(service: object, ...methods: string[]): Tool[] {
   const own = membersOf(service);
-  const isHosted = own.size === 0 && hostFinders.size > 0;
+  // Named methods can stand in a decorator, which may run before any host is installed.
+  const isHosted = own.size === 0 && (methods.length > 0 || hostFinders.size > 0);
   const members = isHosted ? instanceMembersOf(service) : own;
   const toTool = (member: Member): Tool =>
     new RunnableTool(isHosted ? hosted(service as ServiceClass, member) : bound(service, member));

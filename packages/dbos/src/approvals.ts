@@ -1,0 +1,102 @@
+import { DBOS, type DBOSClient } from "@dbos-inc/dbos-sdk";
+import { llm } from "toolscope";
+import { step } from "./step";
+import { LATE_NEED } from "./tool-calls";
+
+const PENDING_EVENT = "toolscope.pending";
+const DECISION_TOPIC = "toolscope.decision";
+// A wait has to have an end, so the workflow waits again after each.
+const WAIT_SECONDS = 7 * 24 * 60 * 60;
+
+/** A write that a workflow is waiting on. */
+export interface PendingApproval {
+  /** The call's idempotency key. A provider's own id can come again in a later reply. */
+  readonly id: string;
+  readonly name: string;
+  /** The validated arguments, as JSON. */
+  readonly args: Record<string, unknown>;
+}
+
+/** How a process reaches the workflows: `DBOS` once it is launched, or a `DBOSClient`. */
+export type Channel = typeof DBOS | DBOSClient;
+
+interface DecisionMessage extends llm.Decision {
+  readonly id: string;
+}
+
+/** Runs in the workflow. Who is asked is recorded, since `authorize` and `write` may answer otherwise on a replay. */
+export async function awaitDecisions({ runs, pending, decide }: llm.OpenDecisions): Promise<void> {
+  const keyOf = (id: string): string =>
+    runs.find(({ toolCall }) => toolCall.id === id)!.idempotencyKey;
+  const asked = await step("ask", async () =>
+    pending.map(({ id, name, args }) => ({
+      callId: id,
+      id: keyOf(id),
+      name,
+      args: new llm.ToolOutput({ id, name, result: args }).toJSON().result,
+    })),
+  );
+  for (const { id } of pending)
+    if (!asked.some(({ callId }) => callId === id))
+      decide(id, { approved: false, reason: LATE_NEED });
+  if (asked.length === 0) return;
+
+  const open = new Map(asked.map((each) => [each.id, each]));
+  const publish = (): Promise<void> =>
+    DBOS.setEvent(
+      PENDING_EVENT,
+      JSON.stringify(Array.from(open.values(), ({ id, name, args }) => ({ id, name, args }))),
+    );
+  await publish();
+  while (open.size > 0) {
+    const message = await DBOS.recv<DecisionMessage>(DECISION_TOPIC, {
+      timeoutSeconds: WAIT_SECONDS,
+    });
+    const call = message && open.get(message.id);
+    if (!call) continue;
+    decide(call.callId, { approved: message.approved === true, reason: message.reason });
+    open.delete(call.id);
+    await publish();
+  }
+}
+
+/** The writes that a workflow is waiting on now. */
+export async function pendingApprovals(
+  workflowID: string,
+  channel: Channel = DBOS,
+): Promise<PendingApproval[]> {
+  const found = await channel.retrieveWorkflow(workflowID).getStatus();
+  if (!found)
+    throw new llm.UsageError(
+      `There is no workflow ${workflowID}. Give the workflowID of the run's handle.`,
+    );
+  if (found.status !== "PENDING" && found.status !== "ENQUEUED") return [];
+  return JSON.parse(
+    (await channel.getEvent<string>(workflowID, PENDING_EVENT, 0)) ?? "[]",
+  ) as PendingApproval[];
+}
+
+/** Lets a pending write run. Of several decisions on one write, the first holds. */
+export function approve(workflowID: string, id: string, channel: Channel = DBOS): Promise<void> {
+  return send(workflowID, { id, approved: true }, channel);
+}
+
+/** Keeps a pending write from running. The model is told the reason. */
+export function deny(
+  workflowID: string,
+  id: string,
+  reason?: string,
+  channel: Channel = DBOS,
+): Promise<void> {
+  return send(workflowID, { id, approved: false, reason }, channel);
+}
+
+async function send(workflowID: string, message: DecisionMessage, channel: Channel): Promise<void> {
+  const ids = (await pendingApprovals(workflowID, channel)).map(({ id }) => id);
+  if (!ids.includes(message.id)) {
+    throw new llm.UsageError(
+      `Workflow ${workflowID} is not waiting on "${message.id}", which may have been decided already. It is waiting on: ${ids.join(", ") || "nothing"}.`,
+    );
+  }
+  await channel.send(workflowID, message, DECISION_TOPIC);
+}

@@ -1,0 +1,58 @@
+import { Inject, Injectable, type OnApplicationShutdown, type OnModuleInit } from "@nestjs/common";
+import { ApplicationConfig, DiscoveryService, ModuleRef } from "@nestjs/core";
+import { llm } from "toolscope";
+import { MODULE_OPTIONS_TOKEN, settingsFrom, type ToolscopeOptions } from "./options";
+import { openApplications } from "./open-applications";
+
+/** Nest's record of one provider, controller or guard. */
+export type Wrapper = ReturnType<DiscoveryService["getProviders"]>[number];
+
+/** One Nest application, as its conversations see it. */
+@Injectable()
+export class Application implements OnModuleInit, OnApplicationShutdown {
+  readonly settings: llm.Host;
+  #wrappers: ReadonlyMap<unknown, readonly Wrapper[]> | undefined;
+
+  constructor(
+    @Inject(MODULE_OPTIONS_TOKEN) options: ToolscopeOptions,
+    @Inject(DiscoveryService) private readonly discovery: DiscoveryService,
+    @Inject(ModuleRef) readonly moduleRef: ModuleRef,
+    @Inject(ApplicationConfig) readonly config: ApplicationConfig,
+  ) {
+    this.settings = settingsFrom(options);
+    // Here, since another module's onModuleInit may make a call before this one's has run.
+    openApplications.add(this);
+  }
+
+  async onModuleInit(): Promise<void> {
+    this.#wrappers = this.#discover();
+    try {
+      for (const Class of this.#wrappers.keys()) await llm.checkSchemas(Class as object);
+    } catch (error) {
+      openApplications.delete(this);
+      throw error;
+    }
+  }
+
+  onApplicationShutdown(): void {
+    openApplications.delete(this);
+  }
+
+  /** The providers and controllers that are of this class, or have it as their token. */
+  wrappersOf(Class: unknown): readonly Wrapper[] {
+    return (this.#wrappers ?? this.#discover()).get(Class) ?? [];
+  }
+
+  /** By class, since a request-scoped provider has no instance yet. */
+  #discover(): Map<unknown, Wrapper[]> {
+    const found = new Map<unknown, Wrapper[]>();
+    for (const wrapper of [...this.discovery.getProviders(), ...this.discovery.getControllers()]) {
+      const { token, metatype, inject, instance } = wrapper as Wrapper & { instance?: object };
+      for (const Class of new Set([token, inject ? undefined : metatype, instance?.constructor])) {
+        if (typeof Class === "function" && Class !== Object)
+          found.set(Class, [...(found.get(Class) ?? []), wrapper]);
+      }
+    }
+    return found;
+  }
+}

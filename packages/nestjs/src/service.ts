@@ -1,0 +1,42 @@
+import {
+  type CallHandler,
+  type ExecutionContext,
+  Inject,
+  Injectable,
+  type NestInterceptor,
+} from "@nestjs/common";
+import type { ContextId } from "@nestjs/core";
+import { ExecutionContextHost } from "@nestjs/core/helpers/execution-context-host.js";
+import type { Observable } from "rxjs";
+import { Application } from "./application";
+import { scopes } from "./open-applications";
+import { Scope } from "./scope";
+
+/** What a job stands in for. */
+export interface RunOptions {
+  /** What guards get as the HTTP request, and request-scoped providers as `REQUEST`. */
+  request?: object | undefined;
+  /** One that you have resolved providers with, so that tools get the same instances. */
+  contextId?: ContextId | undefined;
+}
+
+/** Gives code outside a request, such as a job or a script, what a request has. */
+@Injectable()
+export class ToolscopeService {
+  constructor(@Inject(Application) private readonly application: Application) {}
+
+  /** Runs `fn` with this application's providers, middleware, tools and guards. */
+  run<Result>({ request, contextId }: RunOptions, fn: () => Result): Result {
+    const incoming = request && new ExecutionContextHost([request]);
+    return scopes.run(new Scope(this.application, incoming, contextId), fn);
+  }
+}
+
+@Injectable()
+export class ScopeInterceptor implements NestInterceptor {
+  constructor(@Inject(Application) private readonly application: Application) {}
+
+  intercept(context: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
+    return scopes.run(new Scope(this.application, context), () => next.handle());
+  }
+}

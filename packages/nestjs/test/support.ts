@@ -1,0 +1,42 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll } from "@jest/globals";
+import { Project, ROOT, tsconfig } from "../../../test/support/project";
+
+// Nest 12 is ESM, which Jest cannot load without flags, so each application runs in a process of its own.
+const MODULES = join(ROOT, process.env.NEST_FROM ?? ".", "node_modules");
+const running: ReturnType<typeof spawn>[] = [];
+afterAll(() => running.forEach((child) => child.kill("SIGKILL")));
+
+/** A compiled project, on the version of Nest that is being tested. */
+export async function nestProject(files: Record<string, string | object>) {
+  const project = new Project({
+    "tsconfig.json": tsconfig({ experimentalDecorators: true, emitDecoratorMetadata: true }),
+    ...files,
+  });
+  for (const name of ["@nestjs", "rxjs"])
+    symlinkSync(join(MODULES, name), project.path(`node_modules/${name}`));
+  // A link would find the repository's own Nest.
+  for (const name of ["dist", "package.json"])
+    cpSync(join(__dirname, "..", name), project.path(`node_modules/@toolscope/nestjs/${name}`), {
+      recursive: true,
+    });
+  await project.output("tsc");
+  return project;
+}
+
+/** Starts dist/main.js, and gives the first line that it prints. */
+export async function serve(project: Project, env: Record<string, string>) {
+  const child = spawn(process.execPath, ["dist/main.js"], {
+    cwd: project.directory,
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  running.push(child);
+  const [line] = await Promise.race([once(child.stdout, "data"), once(child, "exit")]);
+  if (child.exitCode !== null) throw new Error("The application did not start.");
+  child.stdout.resume();
+  return String(line).trim();
+}
