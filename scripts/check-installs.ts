@@ -42,6 +42,25 @@ async function checkInstall(project: string, installs: string[][], env: object):
   match(await run(project, ["node", "dist/main.js"], env), ANSWER);
 }
 
+/** Each integration loads from the one package, and on the same core. */
+async function checkIntegrations(project: string): Promise<void> {
+  await run(project, [
+    "npm",
+    "install",
+    "@nestjs/core",
+    "@opentelemetry/api",
+    "@dbos-inc/dbos-sdk",
+  ]);
+  const code = `import { llm } from "toolscope";
+    import { durable } from "toolscope/dbos";
+    import { MCPError } from "toolscope/mcp";
+    import { ToolscopeModule } from "toolscope/nestjs";
+    import { instrumentLlm } from "toolscope/otel";
+    llm.use(durable()), instrumentLlm(), ToolscopeModule.forRoot();
+    console.log(new MCPError("") instanceof llm.LLMError);`;
+  match(await run(project, ["node", "--input-type=module", "-e", code]), /^true$/m);
+}
+
 async function main(): Promise<void> {
   const scratch = mkdtempSync(join(tmpdir(), "toolscope installs "));
   const model = await startScriptedModel(mathScript);
@@ -58,6 +77,7 @@ async function main(): Promise<void> {
     console.log("From tarballs: the example runs under tsx and after tsc && toolscope build.");
 
     await checkInstall(join(scratch, "from git"), [[`git+${pathToFileURL(ROOT).href}`]], env);
+    await checkIntegrations(join(scratch, "from git"));
     console.log("From git: the example runs under tsx and after tsc && toolscope build.");
   } finally {
     model.close();

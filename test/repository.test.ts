@@ -11,7 +11,7 @@ test("the root package, which a git install gets, has every package's dependenci
     const {
       dependencies = {},
       peerDependencies: { toolscope: _core, ...peers } = {} as any,
-      exports,
+      exports = {},
     } = JSON.parse(read(`packages/${folder}/package.json`));
     expect(root.dependencies).toMatchObject(dependencies);
     expect(Object.keys(root.peerDependenciesMeta)).toEqual(

@@ -41,7 +41,7 @@ export {
 export type { DownloadOptions, MediaOptions } from "./messages/media-bytes";
 export type * from "./messages/message";
 export { ToolOutput } from "./messages/tool-output";
-export { addHost, type Host } from "./models/host";
+
 export {
   type Middleware,
   type ModelRequest,
@@ -70,7 +70,7 @@ export type {
   ToolSpec,
 } from "./providers/provider";
 export { strictObstacles } from "./providers/shared/strict-schema";
-export { ProviderRegistry, registerProvider, resetProviderRegistry } from "./providers/registry";
+export { registerProvider, resetProviderRegistry } from "./providers/registry";
 export type * from "./python-names";
 export { outputParser } from "./responses/answer";
 export type { ValidateOptions } from "./responses/validate";
@@ -99,7 +99,7 @@ export { Context } from "./tools/context";
 export type { ToolOptions } from "./tools/definition";
 export type { FunctionTool } from "./tools/function-tool";
 export type { Decision, PendingApproval } from "./tools/call-state";
-export type { MethodRequest, Origin, ServiceClass } from "./tools/host";
+export type { Origin } from "./tools/host";
 export type { LimitOptions } from "./tools/limits";
 export type {
   Approve,
@@ -112,6 +112,6 @@ export type {
   WriteKind,
 } from "./tools/policy";
 export { ProviderTool, WebSearchTool } from "./tools/provider-tool";
-export { checkTools, toolsOf } from "./tools/service-tools";
+export { toolsOf } from "./tools/service-tools";
 export type { Tool } from "./tools/tool";
 export { Toolkit, type Tools } from "./tools/toolkit";

@@ -95,7 +95,7 @@ test("a tool layer cannot get unchecked arguments to a tool, and its own throw r
 test("misshapen middleware is refused, not ignored", async () => {
   expect(() => llm.use((() => {}) as never)).toThrow(/needs one of the functions request, tool/);
   const run = (layer: object) => new llm.Model(MODEL).call("Go.", { middleware: [layer] });
-  await expect(run({ onRequest() {} })).rejects.toThrow(/needs a request/);
+  await expect(run({ onRequest() {} })).rejects.toThrow(/needs one of the functions/);
   await expect(
     run({
       request: async (_request: unknown, next: () => unknown) => {

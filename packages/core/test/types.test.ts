@@ -41,7 +41,8 @@ test.each([
 test("the public types have no `any`, and need no development dependency", async () => {
   const project = new Project({
     "tsconfig.json": tsconfig(),
-    "src/main.ts": 'export * from "toolscope"; export * from "toolscope/testing";',
+    "src/main.ts":
+      'export * from "toolscope"; export * from "toolscope/testing"; export * from "toolscope/integration";',
   });
   const files = (await project.output("tsc", ["--listFilesOnly"])).trim().split("\n");
   const own = files.filter((file) => file.includes("/core/dist/"));
@@ -53,9 +54,12 @@ test("the public types have no `any`, and need no development dependency", async
 
 test("every export has TSDoc", () => {
   const ts = require(join(COMPILERS["5.9"], "../.."));
-  const entries = ["toolscope", "toolscope/testing"].map((name) =>
-    require.resolve(name).replace(/js$/, "d.ts"),
-  );
+  const entries = [
+    "toolscope",
+    "toolscope/testing",
+    "toolscope/integration",
+    ...["nestjs", "mcp", "otel", "dbos"].map((name) => `@toolscope/${name}`),
+  ].map((name) => require.resolve(name).replace(/js$/, "d.ts"));
   const program = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, types: [] });
   const checker = program.getTypeChecker();
   const exportsOf = (module: object): any[] =>

@@ -70,7 +70,7 @@ describe("listing", () => {
     [{ overrides: { b: {} } }, /no tool named "b"/],
     [{ overrides: { a: { parameters: {} } } }, /override of "a" has no option "parameters"/],
     [{ timeout: 5 }, /listTools has no option "timeout"/],
-    [{ prefix: "my.server" }, /"prefix"/],
+    [{ prefix: "my.server" }, /invalid prefix/],
     [{ write: true }, /has write: true/],
     [{ authorize: undefined }, /authorize that is not a function/],
     [{ authorize: undefined, overrides: { a: { authorize: () => true } } }, /not a function/],

@@ -1,6 +1,7 @@
 import { Inject, Injectable, type OnApplicationShutdown, type OnModuleInit } from "@nestjs/common";
 import { ApplicationConfig, DiscoveryService, ModuleRef } from "@nestjs/core";
 import { llm } from "toolscope";
+import type { Host } from "toolscope/integration";
 import { MODULE_OPTIONS_TOKEN, settingsFrom, type ToolscopeOptions } from "./options";
 import { openApplications } from "./open-applications";
 
@@ -10,7 +11,7 @@ export type Wrapper = ReturnType<DiscoveryService["getProviders"]>[number];
 /** One Nest application, as its conversations see it. */
 @Injectable()
 export class Application implements OnModuleInit, OnApplicationShutdown {
-  readonly settings: llm.Host;
+  readonly settings: Host;
   #wrappers: ReadonlyMap<unknown, readonly Wrapper[]> | undefined;
 
   constructor(

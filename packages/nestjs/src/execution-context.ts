@@ -1,6 +1,7 @@
 import type { ArgumentsHost, ExecutionContext } from "@nestjs/common";
 import { ExecutionContextHost } from "@nestjs/core/helpers/execution-context-host.js";
 import type { llm } from "toolscope";
+import type { MethodRequest } from "toolscope/integration";
 
 const toolRequests = new WeakMap<ExecutionContext, llm.ToolRequest>();
 
@@ -8,7 +9,7 @@ const toolRequests = new WeakMap<ExecutionContext, llm.ToolRequest>();
 export function executionContext(
   incoming: ArgumentsHost,
   handler: () => void,
-  { Class, methods: _methods, ...request }: llm.MethodRequest,
+  { Class, methods: _methods, ...request }: MethodRequest,
 ): ExecutionContext {
   const context = new ExecutionContextHost(incoming.getArgs<unknown[]>(), Class as never, handler);
   context.setType(incoming.getType());

@@ -1,6 +1,7 @@
 import type { CanActivate, Type } from "@nestjs/common";
 import { isObservable, lastValueFrom } from "rxjs";
 import { llm } from "toolscope";
+import type { MethodRequest } from "toolscope/integration";
 import type { Wrapper } from "./application";
 import { executionContext } from "./execution-context";
 import type { Scope } from "./scope";
@@ -23,7 +24,7 @@ interface Policy {
 const policies = new WeakMap<object, Policy>();
 
 /** Runs a tool's guards as Nest runs a route's: the global ones, then the class's, then the method's. */
-export function runGuards(scope: Scope, request: llm.MethodRequest): boolean | Promise<boolean> {
+export function runGuards(scope: Scope, request: MethodRequest): boolean | Promise<boolean> {
   const { Class, methods } = request;
   let policy = policies.get(methods);
   if (!policy) policies.set(methods, (policy = policyOf(Class, methods)));
@@ -57,7 +58,7 @@ function isMark(key: unknown): boolean {
 
 async function activate(
   scope: Scope,
-  request: llm.MethodRequest,
+  request: MethodRequest,
   { handler, guards }: Policy,
 ): Promise<boolean> {
   const { application, incoming } = scope;

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { llm } from "toolscope";
+import { type Host, addHost } from "toolscope/integration";
 import type { Application } from "./application";
 import { Scope } from "./scope";
 
@@ -8,10 +9,10 @@ export const scopes = new AsyncLocalStorage<Scope>();
 
 export const openApplications = new Set<Application>();
 
-llm.addHost(hostOf);
+addHost(hostOf);
 
 /** A service belongs to the application that made it, and anything else to that of the running request. */
-function hostOf(self: object | undefined): llm.Host | undefined {
+function hostOf(self: object | undefined): Host | undefined {
   const current = scopes.getStore();
   const providing = self
     ? [...openApplications].filter((each) => each.wrappersOf(self.constructor).length > 0)
@@ -28,7 +29,7 @@ function hostOf(self: object | undefined): llm.Host | undefined {
 }
 
 /** A guess could send one application's prompts to another's provider. */
-function undecided(self: object): llm.Host {
+function undecided(self: object): Host {
   const message = `${self.constructor.name} is a provider of several Nest applications, and is used outside any request. Make the call inside that application's ToolscopeService.run().`;
   return { middleware: [{ request: () => Promise.reject(new llm.UsageError(message)) }] };
 }

@@ -1,5 +1,6 @@
 import { ConfigurableModuleBuilder } from "@nestjs/common";
-import { llm } from "toolscope";
+import type { llm } from "toolscope";
+import { checkOptions, type Host, optionRules, ProviderRegistry } from "toolscope/integration";
 
 /** One provider of an application: what `llm.registerProvider` takes, in one object. */
 export interface ProviderEntry extends llm.ProviderOptions {
@@ -20,27 +21,18 @@ const definition = new ConfigurableModuleBuilder<ToolscopeOptions>()
   .build();
 export const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } = definition;
 
-/** The part of an application's `llm.Host` that is the same for each request. */
-export function settingsFrom({
-  providers: entries = [],
-  middleware,
-  ...others
-}: ToolscopeOptions): llm.Host {
-  const [unknown] = Object.keys(others);
-  if (unknown)
-    throw new llm.UsageError(
-      `ToolscopeModule has no option "${unknown}". Use one of: providers, middleware.`,
-    );
-  if (
-    !Array.isArray(entries) ||
-    !entries.every((entry: Partial<ProviderEntry>) => entry?.provider)
-  ) {
-    throw new llm.UsageError(
-      'ToolscopeModule\'s providers must be a list of entries such as { provider: "openai", apiKey }.',
-    );
-  }
-  const providers = new llm.ProviderRegistry();
-  for (const { provider, ...options } of entries as readonly ProviderEntry[])
-    providers.register(provider, options);
-  return { providers, middleware };
+/** The part of an application's `Host` that is the same for each request. */
+export function settingsFrom(options: ToolscopeOptions): Host {
+  checkOptions("ToolscopeModule", options, {
+    providers: [
+      'a list of entries such as { provider: "openai", apiKey }',
+      (list) =>
+        Array.isArray(list) && list.every((entry: Partial<ProviderEntry>) => entry?.provider),
+    ],
+    middleware: optionRules.list,
+  });
+  const providers = new ProviderRegistry();
+  for (const { provider, ...settings } of options.providers ?? [])
+    providers.register(provider, settings);
+  return { providers, middleware: options.middleware };
 }

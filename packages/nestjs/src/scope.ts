@@ -1,6 +1,6 @@
 import type { ArgumentsHost } from "@nestjs/common";
 import { type ContextId, ContextIdFactory, ModuleRef } from "@nestjs/core";
-import type { llm } from "toolscope";
+import type { Host } from "toolscope/integration";
 import type { Application, Wrapper } from "./application";
 import { runGuards } from "./guards";
 
@@ -17,7 +17,7 @@ export class Scope {
     this.#contextId = contextId;
   }
 
-  get host(): llm.Host {
+  get host(): Host {
     return {
       ...this.application.settings,
       factoryOf: (Class) => {

@@ -8,6 +8,7 @@ import {
 import type { ContextId } from "@nestjs/core";
 import { ExecutionContextHost } from "@nestjs/core/helpers/execution-context-host.js";
 import type { Observable } from "rxjs";
+import { checkOptions, optionRules } from "toolscope/integration";
 import { Application } from "./application";
 import { scopes } from "./open-applications";
 import { Scope } from "./scope";
@@ -26,7 +27,12 @@ export class ToolscopeService {
   constructor(@Inject(Application) private readonly application: Application) {}
 
   /** Runs `fn` with this application's providers, middleware, tools and guards. */
-  run<Result>({ request, contextId }: RunOptions, fn: () => Result): Result {
+  run<Result>(options: RunOptions, fn: () => Result): Result {
+    checkOptions("ToolscopeService.run()", options, {
+      request: optionRules.record,
+      contextId: optionRules.record,
+    });
+    const { request, contextId } = options;
     const incoming = request && new ExecutionContextHost([request]);
     return scopes.run(new Scope(this.application, incoming, contextId), fn);
   }

@@ -1,5 +1,5 @@
 import { type MeterProvider, metrics, trace, type TracerProvider } from "@opentelemetry/api";
-import { checkOptions, withMethod } from "./options";
+import { checkOptions, type OptionRule } from "toolscope/integration";
 
 /** Where telemetry goes. What is left out goes to the provider that is registered globally. */
 export interface ConfigureOptions {
@@ -30,4 +30,11 @@ export function tracerProvider(): TracerProvider {
 
 export function meterProvider(): MeterProvider {
   return chosen.meterProvider ?? metrics.getMeterProvider();
+}
+
+function withMethod(name: string): OptionRule {
+  return [
+    `an object with a ${name}() method`,
+    (value) => typeof (Object(value) as Record<string, unknown>)[name] === "function",
+  ];
 }

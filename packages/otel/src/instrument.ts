@@ -1,7 +1,7 @@
 import { llm } from "toolscope";
+import { checkOptions, optionRules } from "toolscope/integration";
 import { Content } from "./content";
 import { MessageWriter } from "./messages";
-import { checkOptions, COUNT, FLAG } from "./options";
 import { startRequest } from "./request-step";
 import { runOfCall } from "./runs";
 import { recordStep, type Settings } from "./step";
@@ -24,9 +24,9 @@ let remove: (() => void) | undefined;
 /** Records every run, request and tool run of the process. Calling it again only replaces the options. */
 export function instrumentLlm(options: InstrumentOptions = {}): void {
   checkOptions("instrumentLlm()", options, {
-    recordContent: FLAG,
-    maxTextLength: COUNT,
-    idleTimeoutMs: COUNT,
+    recordContent: optionRules.flag,
+    maxTextLength: optionRules.wholeNumber(1),
+    idleTimeoutMs: optionRules.wholeNumber(1),
   });
   const { recordContent, maxTextLength, idleTimeoutMs = DEFAULT_IDLE_TIMEOUT_MS } = options;
   const content = recordContent ? new Content(maxTextLength) : undefined;
@@ -34,6 +34,10 @@ export function instrumentLlm(options: InstrumentOptions = {}): void {
   remove ??= llm.use({
     request: (request, next) => recordStep(() => startRequest(request, settings), next),
     tool: (run, next) => recordStep(() => startTool(run, settings), next),
+    onLimit(error, origin): void {
+      const [call] = error.response?.toolCalls ?? [];
+      if (call) runOfCall(call, origin)?.end("failed", error);
+    },
     confirm({ pending, runs: [first] }): undefined {
       if (first?.isProposed && pending.length > 0)
         runOfCall(first.toolCall, first.origin)?.end("paused");

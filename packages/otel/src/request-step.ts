@@ -40,6 +40,7 @@ export function startRequest(
     safely(() => recordRequest(attributes, performance.now() - startedAt, usage));
     endSpan(span, () => {
       span.setAttributes(ending);
+      addFailedTries(span, request.retryFailures);
       describe();
     });
     run.stepEnded(span);
@@ -70,7 +71,6 @@ export function startRequest(
         ...(provider && { "gen_ai.provider.name": providerName(provider) }),
       };
       end(ending, null, () => {
-        if (thrown instanceof llm.RetriesExhausted) addFailedTries(span, thrown.failures);
         markFailed(span, thrown, content);
       });
       run.end("failed", thrown);

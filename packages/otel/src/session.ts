@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Attributes } from "@opentelemetry/api";
 import { llm } from "toolscope";
-import { checkOptions, RECORD, TEXT } from "./options";
+import { checkOptions, optionRules } from "toolscope/integration";
 import { isPending, sentThrough } from "./pending";
 import { currentScope, type Session, within } from "./scope";
 
@@ -17,7 +17,7 @@ export interface SessionOptions {
 export function session<Result>(options: SessionOptions, fn: (session: Session) => Result): Result {
   if (typeof fn !== "function")
     throw new llm.UsageError("session() needs a function to run. Write session({ id }, () => …).");
-  checkOptions("session()", options, { id: TEXT, attributes: RECORD });
+  checkOptions("session()", options, { id: optionRules.text, attributes: optionRules.record });
   const { id = randomUUID(), attributes } = options;
   const opened = Object.freeze({ id, attributes: Object.freeze({ ...attributes }) });
   const scope = { ...currentScope(), session: opened };

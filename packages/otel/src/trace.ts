@@ -1,8 +1,8 @@
 import type { Attributes } from "@opentelemetry/api";
 import { llm } from "toolscope";
+import { checkOptions, optionRules, standIn } from "toolscope/integration";
 import { Content } from "./content";
 import { enclose } from "./enclose";
-import { checkOptions, COUNT, FLAG, RECORD, TEXT, TEXTS } from "./options";
 import { currentScope } from "./scope";
 import { prefixed, safely, startSpan } from "./spans";
 
@@ -51,11 +51,11 @@ export function trace(...given: unknown[]): unknown {
 
 function checked(options: unknown): TraceOptions {
   checkOptions("trace()", options, {
-    name: TEXT,
-    tags: TEXTS,
-    metadata: RECORD,
-    recordContent: FLAG,
-    maxTextLength: COUNT,
+    name: optionRules.text,
+    tags: optionRules.texts,
+    metadata: optionRules.record,
+    recordContent: optionRules.flag,
+    maxTextLength: optionRules.wholeNumber(1),
   });
   return options as TraceOptions;
 }
@@ -117,10 +117,5 @@ function traced(
     return enclose(scope, () => Reflect.apply(fn, this, args), content);
   }
 
-  // NestJS keeps routes and guards on the function itself.
-  for (const entry of Reflect.getOwnMetadataKeys(fn))
-    Reflect.defineMetadata(entry, Reflect.getOwnMetadata(entry, fn), wrapper);
-  for (const key of ["name", "length"])
-    Object.defineProperty(wrapper, key, Object.getOwnPropertyDescriptor(fn, key) ?? {});
-  return wrapper;
+  return standIn(fn, wrapper);
 }

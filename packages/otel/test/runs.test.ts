@@ -115,6 +115,14 @@ describe("a run that gets no answer", () => {
     expect(sdk.tree).toBe(`invoke_agent(chat), ${rest}, ${rest}`);
   });
 
+  test("fails at a limit, and lists a try that was retried", async () => {
+    const model = scriptedModel([faults.server(), { toolCalls: [{ name: "look" }] }]);
+    const response = await model.call("Go.", { tools });
+    await expect(response.runTools({ maxToolRounds: 0 })).rejects.toThrow(llm.ToolLoopLimitError);
+    expect(sdk.outcomes).toEqual(["failed"]);
+    expect(sdk.one("chat").events.map(({ name }) => name)).toEqual(["toolscope.failed_try"]);
+  });
+
   test("does not pause for an approve callback", async () => {
     await (await obliging().call("Go.", { tools: writes })).runTools({ approve: () => true });
     expect(sdk.tree).toBe(RUN);

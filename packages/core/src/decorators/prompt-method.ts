@@ -41,14 +41,15 @@ export function wrapPromptMethod(
 }
 
 /** Makes a wrapper pass for the method that it replaces. */
-export function standIn(method: AnyFunction, wrapper: AnyFunction): AnyFunction {
+export function standIn<Wrapper extends AnyFunction>(
+  method: AnyFunction,
+  wrapper: Wrapper,
+): Wrapper {
   // Frameworks such as NestJS keep routes and roles on the function itself.
   for (const entry of Reflect.getOwnMetadataKeys(method)) {
     Reflect.defineMetadata(entry, Reflect.getOwnMetadata(entry, method), wrapper);
   }
-  Object.defineProperties(wrapper, {
-    name: { value: method.name },
-    length: { value: method.length },
-  });
+  for (const key of ["name", "length"])
+    Object.defineProperty(wrapper, key, Object.getOwnPropertyDescriptor(method, key) ?? {});
   return wrapper;
 }

@@ -3,7 +3,7 @@ import type { Format } from "../formats/format";
 import type { Message } from "../messages/message";
 import type { Params } from "../providers/provider";
 import type { Reply } from "../responses/accumulator";
-import type { SendOptions } from "../responses/conversation";
+import type { RetryFailure, SendOptions } from "../responses/conversation";
 import type { Context } from "../tools/context";
 import type { Origin } from "../tools/host";
 import { processHooks, scheduleSeam, type ToolHooks, toolSeam } from "../tools/policy";
@@ -24,6 +24,8 @@ export interface ModelRequest extends Readonly<SendOptions> {
   readonly ctx: Context | undefined;
   /** Whether chunks go to the caller as they come. `next` still resolves with the whole reply. */
   readonly stream: boolean;
+  /** The tries that have failed so far. It grows while `next` runs. */
+  readonly retryFailures: readonly RetryFailure[];
 }
 
 /** Wraps one model request, with all of its retries. Call `next` to send it. */
@@ -38,8 +40,8 @@ export const requestSeam = new Seam<ModelRequest, Reply>();
 
 /** Adds middleware to every call in the process, and returns a function that removes it. */
 export function use(middleware: Middleware): () => void {
-  const { request, tool, schedule, confirm, onToolError } = checkMiddleware(middleware);
-  const hooks = { confirm, onToolError };
+  const { request, tool, schedule, confirm, onToolError, onLimit } = checkMiddleware(middleware);
+  const hooks = { confirm, onToolError, onLimit };
   processHooks.add(hooks);
   const removers = [
     request && requestSeam.install(request),
@@ -52,7 +54,7 @@ export function use(middleware: Middleware): () => void {
   };
 }
 
-const HOOKS = ["request", "tool", "schedule", "confirm", "onToolError"] as const;
+const HOOKS = ["request", "tool", "schedule", "confirm", "onToolError", "onLimit"] as const;
 
 export function checkMiddleware(middleware: Middleware): Middleware {
   if (typeof middleware !== "object" || !HOOKS.some((name) => middleware?.[name])) {

@@ -83,6 +83,7 @@ async function send(
     signal,
     timeoutMs,
     stream: sink !== undefined,
+    retryFailures: failures,
   };
 
   // Retries lie inside the middleware, which sees one request however many tries it takes.

@@ -41,7 +41,7 @@ for (const [id, preset] of Object.entries<Preset>(PRESETS)) {
 
 let scopesOf: (registry: ProviderRegistry) => Map<string, Registration>;
 
-/** Providers by scope. `llm.registerProvider` fills the process's; an `llm.Host` can have its own. */
+/** Providers by scope. `llm.registerProvider` fills the process's; a `Host` can have its own. */
 export class ProviderRegistry {
   readonly #scopes = new Map<string, Registration>();
 

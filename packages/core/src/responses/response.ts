@@ -12,7 +12,7 @@ import type { PendingApproval } from "../tools/call-state";
 import { Context, signalOf } from "../tools/context";
 import { EXECUTE_OPTIONS, registerRound } from "../tools/dispatch";
 import { LIMIT_NAMES, type LimitOptions, type Limits, withLimits } from "../tools/limits";
-import type { ExecuteOptions } from "../tools/policy";
+import { type ExecuteOptions, reportLimit } from "../tools/policy";
 import { Round } from "../tools/round";
 import { Toolkit, toolkitForRound } from "../tools/toolkit";
 import { type Answered, openCallsError, readAnswer } from "./answer";
@@ -305,9 +305,11 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
   /** The count of tool rounds after one more request. Throws if the limits allow none. */
   #nextRound({ maxToolRounds, maxTotalTokens }: Limits): number {
     const toolRounds = this.toolCalls.length > 0 ? this.#turn.toolRounds + 1 : 0;
-    if (toolRounds > maxToolRounds) throw new ToolLoopLimitError(this, maxToolRounds);
+    if (toolRounds > maxToolRounds)
+      throw reportLimit(this.#conversation, new ToolLoopLimitError(this, maxToolRounds));
     const isSpent = !this.usage || this.totalUsage.totalTokens >= maxTotalTokens;
-    if (isSpent && maxTotalTokens !== Infinity) throw new TokenBudgetError(this, maxTotalTokens);
+    if (isSpent && maxTotalTokens !== Infinity)
+      throw reportLimit(this.#conversation, new TokenBudgetError(this, maxTotalTokens));
     return toolRounds;
   }
 }

@@ -26,6 +26,7 @@ export type Subschema = JsonSchema | boolean;
 
 export type EditableSchema = { -readonly [Keyword in keyof JsonSchema]: JsonSchema[Keyword] };
 
+/** Whether a value is an object, and neither null nor a list. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

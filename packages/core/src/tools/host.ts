@@ -11,7 +11,7 @@ export interface MethodRequest extends ToolRequest {
   readonly methods: readonly object[];
 }
 
-/** The part of an `llm.Host` that concerns tools. */
+/** The part of a `Host` that concerns tools. */
 export interface ToolHost {
   /** Wraps the host's calls, outside their own middleware. */
   readonly middleware?: readonly ToolHooks[] | undefined;
@@ -31,7 +31,7 @@ export interface Origin<Host = ToolHost> {
 
 type HostFinder = (self: object | undefined) => ToolHost | undefined;
 
-/** Those that `llm.addHost` has installed. */
+/** Those that `addHost` has installed. */
 export const hostFinders = new Set<HostFinder>();
 
 export function hostOf(self: object | undefined): ToolHost | undefined {

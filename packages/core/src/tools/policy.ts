@@ -1,3 +1,4 @@
+import type { LLMError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { Decision, PendingApproval } from "./call-state";
@@ -78,6 +79,8 @@ export interface ToolHooks {
   readonly confirm?: (round: OpenDecisions) => Promise<void> | undefined;
   /** Told of each output that has an error. What it throws is logged and changes nothing. */
   readonly onToolError?: (error: NonNullable<ToolOutput["error"]>, run: ToolRun) => unknown;
+  /** Told in the same way when `maxToolRounds` or `maxTotalTokens` stops a conversation. */
+  readonly onLimit?: (error: LLMError, origin: Origin) => unknown;
 }
 
 // It wraps the whole pipeline: no layer can get unchecked arguments to a tool, and what a layer
@@ -98,11 +101,19 @@ export interface Policy {
   readonly limits: { readonly maxToolCalls: number; readonly maxConcurrentTools: number };
 }
 
-export function reportFailure({ middleware }: Policy, { error }: ToolOutput, run: ToolRun): void {
-  if (!error) return;
+export function reportFailure(policy: Policy, { error }: ToolOutput, run: ToolRun): void {
+  if (error) notify(policy, "onToolError", (hooks) => hooks.onToolError?.(error, run));
+}
+
+export function reportLimit(policy: Policy, error: LLMError): LLMError {
+  notify(policy, "onLimit", (hooks) => hooks.onLimit?.(error, policy.origin));
+  return error;
+}
+
+function notify({ middleware }: Policy, name: string, tell: (hooks: ToolHooks) => unknown): void {
   for (const hooks of [...processHooks, ...middleware]) {
-    (async (): Promise<unknown> => hooks.onToolError?.(error, run))().catch((thrown: unknown) => {
-      console.error("toolscope: an onToolError hook threw.", thrown);
+    (async (): Promise<unknown> => tell(hooks))().catch((thrown: unknown) => {
+      console.error(`toolscope: an ${name} hook threw.`, thrown);
     });
   }
 }

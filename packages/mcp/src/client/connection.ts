@@ -1,7 +1,8 @@
 import type { CallToolResult, Client, StandardSchemaV1, Tool } from "@modelcontextprotocol/client";
 import { llm } from "toolscope";
+import { isRecord } from "toolscope/integration";
 import { MCPError } from "../errors";
-import { isRecord, isString, MAX_TIMER_MS } from "../options";
+import { isString, MAX_TIMER_MS } from "../values";
 import type { Endpoint } from "./endpoint";
 import { errorText } from "./results";
 import type { ListedTool } from "./types";

@@ -1,5 +1,5 @@
+import { isRecord } from "toolscope/integration";
 import { MCPError } from "../errors";
-import { isRecord } from "../options";
 import type { ClientSdk } from "../peers";
 
 // Anything shorter, such as "1" or "true", would be found in ordinary words.

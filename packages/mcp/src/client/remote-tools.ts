@@ -1,31 +1,33 @@
 import { llm } from "toolscope";
-import {
-  checkOptions,
-  FUNCTION,
-  isRecord,
-  isString,
-  type Rule,
-  TEXTS,
-  UNCHECKED,
-} from "../options";
+import { checkOptions, optionRules, isRecord, type OptionRule } from "toolscope/integration";
+import { isString } from "../values";
 import type { Connection } from "./connection";
 import { providerNames } from "./names";
 import { toResult } from "./results";
 import { toParameters } from "./schemas";
 import type { ListedTool, ListToolsOptions, RemoteToolOptions } from "./types";
 
-const SHARED_RULES = { authorize: UNCHECKED, write: UNCHECKED, timeoutMs: UNCHECKED };
-const OWN_RULES = { ...SHARED_RULES, name: UNCHECKED, description: UNCHECKED, strict: UNCHECKED };
-const LIST_RULES: Record<string, Rule> = {
-  include: TEXTS,
-  exclude: TEXTS,
+const SHARED_RULES = {
+  authorize: optionRules.anything,
+  write: optionRules.anything,
+  timeoutMs: optionRules.anything,
+};
+const OWN_RULES = {
+  ...SHARED_RULES,
+  name: optionRules.anything,
+  description: optionRules.anything,
+  strict: optionRules.anything,
+};
+const LIST_RULES: Record<string, OptionRule> = {
+  include: optionRules.texts,
+  exclude: optionRules.texts,
   prefix: [
     'up to 32 ASCII letters, digits, "_" and "-", starting with a letter or "_"',
     (value) => isString(value) && /^([A-Za-z_][\w-]{0,31})?$/.test(value),
   ],
   ...SHARED_RULES,
   overrides: ["an object or a function", (value) => isRecord(value) || typeof value === "function"],
-  onUnusable: FUNCTION,
+  onUnusable: optionRules.function,
 };
 
 /** Makes ordinary tools of those that the server lists. */

@@ -1,6 +1,7 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { llm } from "toolscope";
-import { isRecord, isString } from "../options";
+import { isRecord } from "toolscope/integration";
+import { isString } from "../values";
 
 type Part = string | llm.Image;
 

@@ -1,5 +1,6 @@
 import type { llm } from "toolscope";
-import { isRecord, isString } from "../options";
+import { isRecord } from "toolscope/integration";
+import { isString } from "../values";
 
 type Node = Record<string, unknown>;
 

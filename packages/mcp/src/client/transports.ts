@@ -1,35 +1,26 @@
 import { llm } from "toolscope";
-import {
-  checkOptions,
-  FUNCTION,
-  isRecord,
-  isString,
-  MAX_TIMER_MS,
-  type Rule,
-  TEXT,
-  TEXTS,
-  wholeNumber,
-} from "../options";
+import { checkOptions, optionRules, isRecord, type OptionRule } from "toolscope/integration";
+import { isString, MAX_TIMER_MS } from "../values";
 import { type ClientSdk, loadClientSdk } from "../peers";
 import { connect } from "./connect";
 import { Endpoint } from "./endpoint";
 import type { ClientOptions, HttpClientOptions, MCPClient, StdioServerParameters } from "./types";
 
-const CLIENT_RULES: Record<string, Rule> = {
-  readTimeoutMs: wholeNumber(1, MAX_TIMER_MS),
+const CLIENT_RULES: Record<string, OptionRule> = {
+  readTimeoutMs: optionRules.wholeNumber(1, MAX_TIMER_MS),
   protocol: ['"auto" or "legacy"', (value) => value === "auto" || value === "legacy"],
-  elicit: FUNCTION,
+  elicit: optionRules.function,
 };
-const HTTP_RULES: Record<string, Rule> = {
+const HTTP_RULES: Record<string, OptionRule> = {
   ...CLIENT_RULES,
   headers: ["an object of header names and strings of one line", areHeaders],
-  fetch: FUNCTION,
+  fetch: optionRules.function,
 };
-const STDIO_RULES: Record<string, Rule> = {
-  command: TEXT,
-  args: TEXTS,
+const STDIO_RULES: Record<string, OptionRule> = {
+  command: optionRules.text,
+  args: optionRules.texts,
   env: ["an object of strings", isRecord],
-  cwd: TEXT,
+  cwd: optionRules.text,
   stderr: [
     '"inherit", "ignore" or a file descriptor',
     (value) => value === "inherit" || value === "ignore" || Number.isInteger(value),

@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { llm } from "toolscope";
-import { checkOptions, isString, type Rule, wholeNumber } from "../options";
+import { checkOptions, type OptionRule, optionRules } from "toolscope/integration";
+import { isString } from "../values";
 import { loadNodeSdk, loadServerSdk, type ServerSdk } from "../peers";
 import { refusal } from "./refusal";
 import { Sessions } from "./sessions";
@@ -10,7 +11,7 @@ import type { HttpCaller, HttpServerOptions, MCPHttpHandler, Services } from "./
 const DEFAULT_MAX_BODY_BYTES = 4 * 1024 * 1024;
 const DEFAULT_MAX_SESSIONS = 1000;
 
-const HOST_NAMES: Rule = [
+const HOST_NAMES: OptionRule = [
   'a list of host names with no scheme, port or wildcard, such as ["mcp.example.com"]',
   (value) =>
     Array.isArray(value) &&
@@ -20,8 +21,8 @@ const HTTP_RULES = {
   ...SERVER_RULES,
   allowedHosts: HOST_NAMES,
   allowedOrigins: HOST_NAMES,
-  maxBodyBytes: wholeNumber(1),
-  maxSessions: wholeNumber(0),
+  maxBodyBytes: optionRules.wholeNumber(1),
+  maxSessions: optionRules.wholeNumber(0),
 };
 
 /** Makes a handler that serves the tools over streamable HTTP, once their schemas are checked. */

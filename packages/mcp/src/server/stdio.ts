@@ -1,6 +1,6 @@
 import { Writable } from "node:stream";
 import { llm } from "toolscope";
-import { checkOptions } from "../options";
+import { checkOptions } from "toolscope/integration";
 import { loadServerSdk } from "../peers";
 import { checkedContext, report, SERVER_RULES, serverFactory } from "./tool-server";
 import type { MCPServer, Services, StdioServerOptions } from "./types";

@@ -1,17 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { CallToolResult, Server, ServerContext, Tool } from "@modelcontextprotocol/server";
 import { llm } from "toolscope";
-import { FUNCTION, TEXT } from "../options";
+import { optionRules } from "toolscope/integration";
 import { IDENTITY, type ServerSdk } from "../peers";
 import { Confirmations, Question } from "./confirmations";
 import type { ServerOptions, Services } from "./types";
 
 export const SERVER_RULES = {
-  name: TEXT,
-  version: TEXT,
-  instructions: TEXT,
-  context: FUNCTION,
-  onError: FUNCTION,
+  name: optionRules.text,
+  version: optionRules.text,
+  instructions: optionRules.text,
+  context: optionRules.function,
+  onError: optionRules.function,
 };
 
 type ContextOf = (request: ServerContext) => llm.Context | undefined | Promise<llm.Context>;
@@ -92,7 +92,7 @@ async function checkedToolkit(services: Services): Promise<llm.Toolkit> {
       "An MCP server cannot expose llm.WebSearchTool, which only a provider runs. Leave it out.",
     );
   }
-  for (const entry of entries) await llm.checkTools(entry);
+  for (const entry of entries) await llm.checkSchemas(entry);
   return toolkit;
 }
 
