@@ -20,7 +20,9 @@ test("the root package, which a git install gets, has every package's dependenci
     for (const [entry, file] of Object.entries<string>(exports)) {
       if (entry === "./package.json") continue;
       const name = folder === "core" ? entry : entry.replace(".", `./${folder}`);
-      expect(root.exports[name]).toBe(file.replace(".", `./packages/${folder}`));
+      expect(root.exports[name]).toEqual(
+        JSON.parse(JSON.stringify(file).replaceAll('"./', `"./packages/${folder}/`)),
+      );
     }
   }
 });

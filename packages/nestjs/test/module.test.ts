@@ -168,3 +168,14 @@ test.each([
     stderr: expect.stringMatching(message),
   });
 });
+
+test.each(["module", "commonjs"])("a %s application starts under tsx", async (type) => {
+  const small = await nestProject({
+    "package.json": { type },
+    "src/main.ts": `import { NestFactory } from "@nestjs/core";
+      import { ToolscopeModule, ToolscopeService } from "@toolscope/nestjs";
+      void NestFactory.createApplicationContext(ToolscopeModule.forRoot(), { logger: ["error"] })
+        .then((app) => console.log(app.get(ToolscopeService).run({}, () => "ran")));`,
+  });
+  expect(await small.output("tsx", ["src/main.ts"])).toBe("ran\n");
+});

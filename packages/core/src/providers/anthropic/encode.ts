@@ -6,6 +6,7 @@ import type {
   ToolChoice,
   WebSearchTool20250305,
 } from "@anthropic-ai/sdk/resources/messages";
+import { type Body, type Items, listOf, textOf } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { Params, ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "../shared/connection";
@@ -58,21 +59,23 @@ export class MessagesEncoder {
     request: ProviderRequest,
     notStrict: WeakSet<ToolSpec>,
     soFar: readonly object[],
-  ): { body: string; version: string; strictByDefault: ToolSpec[] } {
+  ): { body: Body; version: string; strictByDefault: ToolSpec[] } {
     const answer = strictAnswerOf(request, DIALECTS.anthropic);
     const strict = this.#chooseStrict(request, notStrict, answer);
-    const tools = request.tools.map((tool) => this.#tools.encode(tool, strict.get(tool)));
+    const tools: (Items | string)[] = this.#tools.encode(request.tools, (tool) => strict.get(tool));
     if (request.webSearch) tools.push(WEB_SEARCH);
     if (tools.length > 0)
-      tools.push(`${tools.pop()!.slice(0, -1)},"cache_control":${JSON.stringify(CACHE)}}`);
+      tools.push(
+        `${textOf(listOf([tools.pop()!])).slice(0, -1)},"cache_control":${JSON.stringify(CACHE)}}`,
+      );
 
     const messages = this.#messages(request);
     if (soFar.length > 0) messages.push(JSON.stringify({ role: "assistant", content: soFar }));
     const fields = this.#fields(request, answer);
     return {
       body: writeBody(fields, this.connection.extras(request), {
-        messages: messages.join(),
-        tools: tools.join(),
+        messages: listOf(messages),
+        tools: listOf(tools),
       }),
       version:
         (fields.temperature ?? fields.top_p ?? fields.top_k) === undefined
@@ -117,16 +120,15 @@ export class MessagesEncoder {
   }
 
   /** Once a conversation is under way, its end is marked for the prompt cache. */
-  #messages(request: ProviderRequest): string[] {
-    const pieces = this.#history.encode(request);
+  #messages(request: ProviderRequest): (Items | string)[] {
     const { messages } = request;
     if (messages.at(-1)?.role !== "user" || !messages.some(({ role }) => role === "assistant"))
-      return pieces;
+      return this.#history.encode(request);
     const [last] = this.#history.items(request, messages.length - 1) as [
       MessageParam & { content: ContentBlockParam[] },
     ];
     Object.assign(last.content.at(-1)!, { cache_control: CACHE });
-    return pieces.with(-1, JSON.stringify(last));
+    return [...this.#history.encode(request, messages.length - 1), JSON.stringify(last)];
   }
 
   #fields(request: ProviderRequest, answer: StrictSchema | undefined): Fields {

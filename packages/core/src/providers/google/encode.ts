@@ -8,6 +8,7 @@ import type {
   Tool,
   ToolConfig,
 } from "@google/genai" with { "resolution-mode": "import" };
+import { type Body, listOf } from "../http/body";
 import { fitLevel, type Traits, traitsOf } from "../model-table";
 import type { Params, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
@@ -55,22 +56,22 @@ export class GeminiEncoder {
 
   constructor(private readonly connection: Connection) {}
 
-  encode(request: ProviderRequest): string {
+  encode(request: ProviderRequest): Body {
     const traits = traitsOf(request.modelName);
     // Gemini's subset is sent whether or not calls are held to it.
-    const declarations = request.tools.map((tool) => {
+    const declarations = this.#tools.encode(request.tools, (tool) => {
       const subset = toStrictSchema(tool.parameters, DIALECTS.google);
-      return this.#tools.encode(tool, "schema" in subset ? subset : undefined);
+      return "schema" in subset ? subset : undefined;
     });
     const tools =
-      declarations.length > 0 ? [`{"functionDeclarations":[${declarations.join()}]}`] : [];
+      declarations.length > 0 ? ['{"functionDeclarations":[', ...listOf(declarations), "]}"] : [];
     if (request.webSearch && tools.length > 0 && !traits.richTools)
       unsupported(
         request,
         "web search beside other tools",
         "Use Gemini 3 or later, or only one of the two.",
       );
-    if (request.webSearch) tools.push(WEB_SEARCH);
+    if (request.webSearch) tools.push(tools.length > 0 ? `,${WEB_SEARCH}` : WEB_SEARCH);
 
     const params = paramsWithout(request, [traits.thinking === "none" && "thinking"]);
     const system = systemTexts(request);
@@ -90,8 +91,8 @@ export class GeminiEncoder {
       },
     };
     return writeBody(fields, this.connection.extras(request), {
-      contents: this.#history.encode(request).join(),
-      tools: tools.join(),
+      contents: listOf(this.#history.encode(request)),
+      tools,
     });
   }
 

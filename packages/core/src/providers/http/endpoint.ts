@@ -8,6 +8,7 @@ import {
   UsageError,
 } from "../../errors";
 import type { ProviderOptions, ProviderRequest } from "../provider";
+import type { Body } from "./body";
 import { fetchTransport } from "./fetch-transport";
 import { nodeTransport } from "./node-transport";
 import type { Transport } from "./transport";
@@ -82,7 +83,7 @@ export class Endpoint {
   }
 
   post(
-    body: string,
+    body: Body,
     request: Pick<ProviderRequest, "signal" | "timeoutMs" | "stream">,
     reader: Reader,
   ): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Fetch } from "../provider";
+import { textOf } from "./body";
 import type { HttpReceiver, HttpRequest, Transport } from "./transport";
 
 export function fetchTransport(send: Fetch): Transport {
@@ -10,7 +11,8 @@ export function fetchTransport(send: Fetch): Transport {
     const reply = await send(url.href, {
       method: "POST",
       headers,
-      body,
+      // As text, which is what a wrapper that logs or signs a request expects.
+      body: textOf(body),
       signal,
       redirect: "manual",
     });

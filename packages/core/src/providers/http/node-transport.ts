@@ -2,7 +2,10 @@ import type { ClientRequest, IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
 import type { Readable } from "node:stream";
 import type { ProviderOptions } from "../provider";
+import type { Body } from "./body";
 import type { HttpReceiver, Transport } from "./transport";
+
+const MAX_JOINED_BYTES = 16 * 1024;
 
 /** Posts through Node's global agents, which keep connections alive, or through the environment's proxy. */
 export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport {
@@ -11,21 +14,33 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
   const client = process.getBuiltinModule(
     isSecure ? "node:https" : "node:http",
   ) as typeof import("node:https");
+  const { hostname, port, path, auth, protocol } = process
+    .getBuiltinModule("node:url")
+    .urlToHttpOptions(target);
   const settings: RequestOptions = {
+    hostname,
+    port,
+    path,
+    auth,
+    protocol,
     method: "POST",
     ca: ca as RequestOptions["ca"],
     ...(isSecure && throughProxy(target)),
   };
 
-  return ({ url, headers, body }, receiver) => {
+  return ({ headers, body }, receiver) => {
+    const length = body.reduce((total, part) => total + Buffer.byteLength(part), 0);
     let request: ClientRequest;
     let mayResend = true;
 
     function start(): void {
-      request = client.request(url, { ...settings, headers }, (reply) => {
-        mayResend = false;
-        receive(reply, receiver);
-      });
+      request = client.request(
+        { ...settings, headers: { ...headers, "content-length": length } },
+        (reply) => {
+          mayResend = false;
+          receive(reply, receiver);
+        },
+      );
       request.on("error", (error: NodeJS.ErrnoException) => {
         // The server closed an idle connection just as it was picked. Each try uses one up.
         const wasStale =
@@ -33,7 +48,12 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
         if (mayResend && wasStale) start();
         else receiver.fail(error);
       });
-      request.end(body);
+      // Each write has a cost of its own, which copying a small body is below.
+      if (length < MAX_JOINED_BYTES) request.end(joined(body, length));
+      else {
+        for (const part of body) request.write(part);
+        request.end();
+      }
     }
 
     start();
@@ -42,6 +62,19 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
       request.destroy();
     };
   };
+}
+
+function joined(body: Body, length: number): Buffer {
+  const whole = Buffer.allocUnsafe(length);
+  let offset = 0;
+  for (const part of body) {
+    if (typeof part === "string") offset += whole.write(part, offset);
+    else {
+      whole.set(part, offset);
+      offset += part.length;
+    }
+  }
+  return whole;
 }
 
 function receive(reply: IncomingMessage, receiver: HttpReceiver): void {

@@ -1,7 +1,9 @@
+import type { Body } from "./body";
+
 export interface HttpRequest {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
-  readonly body: string;
+  readonly body: Body;
 }
 
 export interface HttpReceiver {

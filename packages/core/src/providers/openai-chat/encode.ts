@@ -2,6 +2,7 @@ import type {
   ChatCompletionCreateParams,
   ChatCompletionFunctionTool,
 } from "openai/resources/chat/completions";
+import { type Body, listOf } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
@@ -35,17 +36,17 @@ export class ChatEncoder {
     );
   }
 
-  encode(request: ProviderRequest): string {
+  encode(request: ProviderRequest): Body {
     if (request.webSearch)
       unsupported(
         request,
         "web search over Chat Completions",
         "Use a model on the Responses API, Anthropic or Google.",
       );
-    const tools = request.tools.map((tool) =>
-      this.#tools.encode(tool, strictSchemaOf(tool, DIALECTS.openai, this.connection, request)),
+    const tools = this.#tools.encode(request.tools, (tool) =>
+      strictSchemaOf(tool, DIALECTS.openai, this.connection, request),
     );
-    const lists = { messages: this.#history.encode(request).join(), tools: tools.join() };
+    const lists = { messages: listOf(this.#history.encode(request)), tools: listOf(tools) };
     return writeBody(this.#renamed(fieldsOf(request)), this.connection.extras(request), lists);
   }
 

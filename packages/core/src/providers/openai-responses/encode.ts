@@ -3,6 +3,7 @@ import type {
   ResponseCreateParams,
   WebSearchTool,
 } from "openai/resources/responses/responses";
+import { type Body, listOf } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
@@ -28,14 +29,14 @@ export class ResponsesEncoder {
 
   constructor(private readonly connection: Connection) {}
 
-  encode(request: ProviderRequest): string {
-    const tools = request.tools.map((tool) =>
-      this.#tools.encode(tool, strictSchemaOf(tool, DIALECTS.openai, this.connection, request)),
+  encode(request: ProviderRequest): Body {
+    const tools = this.#tools.encode(request.tools, (tool) =>
+      strictSchemaOf(tool, DIALECTS.openai, this.connection, request),
     );
-    if (request.webSearch) tools.push(WEB_SEARCH);
+
     return writeBody(fieldsOf(request), this.connection.extras(request), {
-      input: this.#history.encode(request).join(),
-      tools: tools.join(),
+      input: listOf(this.#history.encode(request)),
+      tools: listOf(request.webSearch ? [...tools, WEB_SEARCH] : tools),
     });
   }
 }

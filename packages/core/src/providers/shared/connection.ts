@@ -1,4 +1,5 @@
 import { MissingAPIKeyError, UsageError } from "../../errors";
+import type { Body } from "../http/body";
 import { Endpoint } from "../http/endpoint";
 import type { Preset } from "../presets";
 import type { ProviderOptions, ProviderRequest } from "../provider";
@@ -9,7 +10,7 @@ export interface Exchange {
   /** After the base URL. It may have a query. */
   readonly path: string;
   readonly headers?: Readonly<Record<string, string>>;
-  readonly body: string;
+  readonly body: Body;
   readonly decoder: Decoder;
   readonly writer: PartWriter;
 }

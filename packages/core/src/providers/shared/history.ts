@@ -2,6 +2,7 @@ import type { AssistantPart, Text, ToolCall } from "../../messages/content";
 import type { AssistantMessage, Message, SystemMessage, UserMessage } from "../../messages/message";
 import { isRecord } from "../../schema/json-schema";
 import { withoutExtraEncoding } from "../../schema/parse-arguments";
+import { type Items, storeItems } from "../http/body";
 import type { ProviderRequest } from "../provider";
 
 /** An earlier reply, made fit to send to the model that is asked now. */
@@ -31,32 +32,35 @@ const NO_REPLY: PastReply<never> = { parts: [], calls: [], raw: undefined, wireI
 
 /** Writes a conversation as JSON. Messages never change, so each is encoded only once. */
 export class HistoryEncoder<Raw> {
-  readonly #encoded = new WeakMap<Message, { modelId: string; variant: number; json: string }>();
+  readonly #encoded = new WeakMap<
+    Message,
+    { modelId: string; variant: number; items: Items | undefined }
+  >();
 
   constructor(private readonly codec: HistoryCodec<Raw>) {}
 
-  /** The JSON of each message that has any. */
-  encode(request: ProviderRequest): string[] {
+  /** The JSON of each message that has any, among the first `count`. */
+  encode(request: ProviderRequest, count = request.messages.length): Items[] {
     const { messages, modelId, params } = request;
-    const pieces: string[] = [];
-    for (let position = 0; position < messages.length; position++) {
+    const asText = params.thinking?.encodeThoughtsAsText ? 1 : 0;
+    const list: Items[] = [];
+    for (let position = 0; position < count; position++) {
       const message = messages[position]!;
-      const variant =
-        (this.codec.needsUniqueIds ? position * 2 : 0) +
-        (params.thinking?.encodeThoughtsAsText ? 1 : 0);
+      const variant = (this.codec.needsUniqueIds ? position * 2 : 0) + asText;
       let known = this.#encoded.get(message);
       if (known?.modelId !== modelId || known.variant !== variant) {
+        const json = JSON.stringify(this.items(request, position)).slice(1, -1);
         known = {
           modelId,
           variant,
-          json: JSON.stringify(this.items(request, position)).slice(1, -1),
+          items: json === "" ? undefined : storeItems(json, list.at(-1)),
         };
         // Middleware may pass messages of its own, and edit them between requests.
         if (Object.isFrozen(message)) this.#encoded.set(message, known);
       }
-      if (known.json !== "") pieces.push(known.json);
+      if (known.items) list.push(known.items);
     }
-    return pieces;
+    return list;
   }
 
   items(request: ProviderRequest, position: number): readonly object[] {

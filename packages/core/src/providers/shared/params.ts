@@ -1,5 +1,6 @@
 import { FeatureNotSupportedError } from "../../errors";
 import { isRecord } from "../../schema/json-schema";
+import type { Body } from "../http/body";
 import { fitLevel, traitsOf } from "../model-table";
 import type { Params, ProviderRequest, Thinking } from "../provider";
 
@@ -45,12 +46,12 @@ export function openAIEffort(
 export const BUDGET_SHARES = { minimal: 0.1, low: 0.2, medium: 0.4, high: 0.6, max: 0.8 };
 export const DEFAULT_MAX_TOKENS = 16_000;
 
-/** A request's JSON: `fields` with the extra ones merged in, then the lists that are already text. */
+/** A request's JSON: `fields` with the extra ones merged in, then the lists that are already encoded. */
 export function writeBody(
   fields: object,
   extras: readonly (object | undefined)[],
-  lists: Record<string, string>,
-): string {
+  lists: Record<string, Body>,
+): Body {
   let body = fields;
   for (const extra of extras) {
     if (extra)
@@ -59,10 +60,16 @@ export function writeBody(
         Object.fromEntries(Object.entries(extra).filter(([key]) => !(key in lists))),
       );
   }
+  const parts: Body[number][] = [];
   let text = JSON.stringify(body).slice(0, -1);
-  for (const key in lists)
-    if (lists[key] !== "") text += `${text.length > 1 ? "," : ""}"${key}":[${lists[key]}]`;
-  return `${text}}`;
+  for (const key in lists) {
+    if (lists[key]!.length === 0) continue;
+    parts.push(`${text}${text === "{" ? "" : ","}"${key}":[`);
+    for (const part of lists[key]!) parts.push(part);
+    text = "]";
+  }
+  parts.push(`${text}}`);
+  return parts;
 }
 
 function merge(base: object, extra: object): object {

@@ -1,5 +1,6 @@
 import { FeatureNotSupportedError } from "../../errors";
 import type { JsonSchema } from "../../schema/json-schema";
+import { type Items, storeItems } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "./connection";
@@ -37,23 +38,27 @@ export function cannotBeStrict(
 
 /** Keeps each tool's JSON, in its plain and its strict form. */
 export class ToolEncoder {
-  readonly #plain = new WeakMap<ToolSpec, string>();
-  readonly #strict = new WeakMap<ToolSpec, string>();
+  readonly #plain = new WeakMap<ToolSpec, Items>();
+  readonly #strict = new WeakMap<ToolSpec, Items>();
 
   constructor(
     private readonly toWire: (tool: ToolSpec, parameters: JsonSchema, isStrict: boolean) => object,
   ) {}
 
-  encode(tool: ToolSpec, strict: StrictSchema | undefined): string {
-    const cache = strict ? this.#strict : this.#plain;
-    let json = cache.get(tool);
-    if (json === undefined)
-      cache.set(
-        tool,
-        (json = JSON.stringify(
-          this.toWire(tool, strict?.schema ?? tool.parameters, strict !== undefined),
-        )),
-      );
-    return json;
+  encode(
+    tools: readonly ToolSpec[],
+    strictOf: (tool: ToolSpec) => StrictSchema | undefined,
+  ): Items[] {
+    let previous: Items | undefined;
+    return tools.map((tool) => {
+      const strict = strictOf(tool);
+      const cache = strict ? this.#strict : this.#plain;
+      let items = cache.get(tool);
+      if (!items) {
+        const wire = this.toWire(tool, strict?.schema ?? tool.parameters, strict !== undefined);
+        cache.set(tool, (items = storeItems(JSON.stringify(wire), previous)));
+      }
+      return (previous = items);
+    });
   }
 }
