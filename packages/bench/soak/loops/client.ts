@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
@@ -42,6 +43,8 @@ process.on("warning", (warning) => {
 
 // The server says when to abort, so that each abort lands in the middle of a reply.
 const control = connect(controlPort, "127.0.0.1");
+// With the server gone, the remaining loops would only retry for a long time.
+control.on("end", () => assert(control.writableEnded, "The mock server has stopped."));
 const serverReport = new Promise<ServerReport>((resolve) => {
   createInterface(control).on("line", (line) => {
     const message = JSON.parse(line) as ControlMessage;
