@@ -101,8 +101,9 @@ export const toolCases: Cases = {
     await expectRefused(origin, '{"value":{"__proto__":{}}}', /not allowed/);
     await expectRefused(origin, '{"value":1e999}', /too large/);
   },
+  // The value fits the schema, so only the bound on work can refuse it.
   "Arguments that a recursive union would take long to check": (origin) =>
-    expectRefused(origin, jsonOfDepth(60).replace("[]", "[1]"), /invalid/, OVERLAPPING_UNION),
+    expectRefused(origin, jsonOfDepth(60), /invalid/, OVERLAPPING_UNION),
   async "Over 20 faults in one call"(origin) {
     await expectRefused(origin, numbers(100), /:\n(- value.*\n){20}- and 80 more/, STRINGS);
     await expectRefused(origin, numbers(500_000), /:\n- value.*\n(?!- value)/, STRINGS);
