@@ -226,6 +226,24 @@ describe.each(Object.entries(MODELS))("over %s", (protocol, id) => {
     },
   );
 
+  test("one that ends inside its first event is cut, wherever that happens", async () => {
+    for (const start of ['data: {"', "event: a"].flatMap((line) =>
+      Array.from(line, (_, length) => line.slice(0, length + 1)),
+    )) {
+      vendors.script(({ reply }) => reply.end(start));
+      await expect(open(new Tagger()).then((stream) => stream.finish())).rejects.toThrow(
+        llm.ConnectionError,
+      );
+    }
+  });
+
+  test("one with line after line and no event is refused", async () => {
+    vendors.script(({ reply }) => reply.write("data: x\n".repeat(150_000)));
+    await expect(open(new Tagger()).then((stream) => stream.finish())).rejects.toThrow(
+      /100000 lines/,
+    );
+  });
+
   test("a call that the token limit cut does not run, even if it parses", async () => {
     const tagger = new Tagger();
     vendors.script(

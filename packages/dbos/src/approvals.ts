@@ -4,9 +4,12 @@ import { step } from "./step";
 import { LATE_NEED } from "./tool-calls";
 
 const PENDING_EVENT = "toolscope.pending";
+const DECIDED_EVENT = "toolscope.decided:";
 const DECISION_TOPIC = "toolscope.decision";
 // A wait has to have an end, so the workflow waits again after each.
 const WAIT_SECONDS = 7 * 24 * 60 * 60;
+
+const RECEIPT_SECONDS = 5;
 
 /** A write that a workflow is waiting on. */
 export interface PendingApproval {
@@ -57,6 +60,7 @@ export async function awaitDecisions({ runs, pending, decide }: llm.OpenDecision
     decide(call.callId, { approved: message.approved === true, reason: message.reason });
     open.delete(call.id);
     await publish();
+    await DBOS.setEvent(DECIDED_EVENT + call.id, message.approved === true);
   }
 }
 
@@ -76,22 +80,29 @@ export async function pendingApprovals(
   ) as PendingApproval[];
 }
 
-/** Lets a pending write run. Of several decisions on one write, the first holds. */
-export function approve(workflowID: string, id: string, channel: Channel = DBOS): Promise<void> {
+/**
+ * Lets a pending write run. It throws if a denial came first. It gives false if no worker has taken
+ * a decision within 5 s; this one is then stored, behind any earlier one.
+ */
+export function approve(workflowID: string, id: string, channel: Channel = DBOS): Promise<boolean> {
   return send(workflowID, { id, approved: true }, channel);
 }
 
-/** Keeps a pending write from running. The model is told the reason. */
+/** Keeps a pending write from running. The model is told the reason. It ends as `approve` does. */
 export function deny(
   workflowID: string,
   id: string,
   reason?: string,
   channel: Channel = DBOS,
-): Promise<void> {
+): Promise<boolean> {
   return send(workflowID, { id, approved: false, reason }, channel);
 }
 
-async function send(workflowID: string, message: DecisionMessage, channel: Channel): Promise<void> {
+async function send(
+  workflowID: string,
+  message: DecisionMessage,
+  channel: Channel,
+): Promise<boolean> {
   const ids = (await pendingApprovals(workflowID, channel)).map(({ id }) => id);
   if (!ids.includes(message.id)) {
     throw new llm.UsageError(
@@ -99,4 +110,13 @@ async function send(workflowID: string, message: DecisionMessage, channel: Chann
     );
   }
   await channel.send(workflowID, message, DECISION_TOPIC);
+  const held = await channel.getEvent<boolean>(
+    workflowID,
+    DECIDED_EVENT + message.id,
+    RECEIPT_SECONDS,
+  );
+  if (held !== !message.approved) return held !== null;
+  throw new llm.UsageError(
+    `Call "${message.id}" of workflow ${workflowID} was ${held ? "approved" : "denied"} by someone else first, and that holds. List pendingApprovals again.`,
+  );
 }

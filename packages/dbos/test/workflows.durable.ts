@@ -288,8 +288,8 @@ describe("a confirmation", () => {
       { args: { amount: 60 } },
     ]);
 
-    await deny(id, second!.id, "Too much.", client);
-    await until(async () => (await pendingApprovals(id)).length === 1);
+    expect(await deny(id, second!.id, "Too much.", client)).toBe(true);
+    expect(await pendingApprovals(id)).toEqual([first]);
     await expect(approve(id, second!.id)).rejects.toThrow(/not waiting on/);
     expect(log).toEqual([]);
     await approve(id, first!.id, client);
@@ -314,6 +314,20 @@ describe("a confirmation", () => {
     );
     await deny(id, second.id);
     expect(await handle.getResult()).toEqual(["20", "ToolDeniedError", "Done."]);
+  });
+
+  test("that loses a race is told so", async () => {
+    const handle = await start(() => loop(calling(call("pay", { amount: 50 }))));
+    const id = handle.workflowID;
+    const [pending] = await until(() => pendingApprovals(id));
+    const [approval, denial] = await Promise.allSettled([
+      approve(id, pending!.id),
+      deny(id, pending!.id),
+    ]);
+    await handle.getResult();
+    expect([approval.status, denial.status]).toEqual(
+      log.length > 0 ? ["fulfilled", "rejected"] : ["rejected", "fulfilled"],
+    );
   });
 
   test("is also waited for by toolkit.execute", async () => {

@@ -1,9 +1,9 @@
-import type { CanActivate, Type } from "@nestjs/common";
+import { type CanActivate, ForbiddenException, type Type } from "@nestjs/common";
 import { isObservable, lastValueFrom } from "rxjs";
-import { llm } from "toolscope";
+
 import type { MethodRequest } from "toolscope/integration";
 import type { Wrapper } from "./application";
-import { executionContext } from "./execution-context";
+import { executionContext, noRequest } from "./execution-context";
 import type { Scope } from "./scope";
 
 const GUARDS = "__guards__";
@@ -17,18 +17,18 @@ interface Policy {
   /** Has the metadata of each version of the method, which a wrapping decorator may have dropped. */
   readonly handler: () => void;
   readonly guards: readonly Guard[];
-  /** Whether a decorator has said anything of it that a global guard could read, such as `@Roles`. */
+  /** Whether a decorator has said anything of it that a guard could read, such as `@Roles`. */
   readonly isMarked: boolean;
 }
 
 const policies = new WeakMap<object, Policy>();
 
-/** Runs a tool's guards as Nest runs a route's: the global ones, then the class's, then the method's. */
+/** Runs the global guards, then the running route's, then those of the tool's class and method. */
 export function runGuards(scope: Scope, request: MethodRequest): boolean | Promise<boolean> {
   const { Class, methods } = request;
   let policy = policies.get(methods);
   if (!policy) policies.set(methods, (policy = policyOf(Class, methods)));
-  // The request has passed the global guards, and an unmarked tool gives them nothing new to judge.
+  // The request has passed the first two, and an unmarked tool gives them nothing new to judge.
   return !policy.isMarked || activate(scope, request, policy);
 }
 
@@ -40,14 +40,12 @@ function policyOf(Class: object, methods: readonly object[]): Policy {
     for (const key of Reflect.getOwnMetadataKeys(method))
       Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), handler);
   }
-  const guards = [Class, ...methods].flatMap(
-    (each) => (Reflect.getMetadata(GUARDS, each) ?? []) as Guard[],
-  );
+
   const keys: unknown[] = [
     ...Reflect.getMetadataKeys(Class),
     ...Reflect.getOwnMetadataKeys(handler),
   ];
-  return { handler, guards: [...new Set(guards)], isMarked: keys.some(isMark) };
+  return { handler, guards: guardsOf([Class, ...methods]), isMarked: keys.some(isMark) };
 }
 
 function isMark(key: unknown): boolean {
@@ -60,31 +58,43 @@ async function activate(
   scope: Scope,
   request: MethodRequest,
   { handler, guards }: Policy,
-): Promise<boolean> {
+): Promise<true> {
   const { application, incoming } = scope;
-  const wrappers = application.wrappersOf(request.Class);
-  const home = wrappers.find(({ instance }) => instance === request.self) ?? wrappers.at(-1);
-  const all = [
-    ...application.config.getGlobalGuards(),
-    ...application.config
-      .getGlobalRequestGuards()
-      .map((wrapper) => scope.instanceOf<CanActivate>(wrapper)),
-    ...guards.map((guard) =>
-      typeof guard === "function" ? instantiate(scope, guard, home) : guard,
+  const { config } = application;
+  const homeOf = (Class: unknown): Wrapper | undefined => {
+    const wrappers = application.wrappersOf(Class);
+    return wrappers.find(({ instance }) => instance === request.self) ?? wrappers.at(-1);
+  };
+  const controller = incoming?.getClass();
+  const homes = new Map<Guard, unknown>([
+    ...(controller ? guardsOf([controller, incoming!.getHandler()]) : []).map(
+      (guard) => [guard, controller] as const,
     ),
+    ...guards.map((guard) => [guard, request.Class] as const),
+  ]);
+  const [globals, perRequest] = [config.getGlobalGuards(), config.getGlobalRequestGuards()];
+  if (!incoming && homes.size + globals.length + perRequest.length > 0)
+    throw noRequest(`Tool "${request.toolCall.name}" has guards`);
+
+  const instances = [
+    ...globals,
+    ...(await Promise.all([
+      ...perRequest.map((wrapper) => scope.instanceOf<CanActivate>(wrapper)),
+      ...Array.from(homes, async ([guard, Class]) =>
+        typeof guard === "function" ? instantiate(scope, guard, homeOf(Class)) : guard,
+      ),
+    ])),
   ];
-  const instances = await Promise.all(all.map(async (each) => each));
-  if (instances.length > 0 && !incoming) {
-    throw new llm.UsageError(
-      `Tool "${request.toolCall.name}" has guards, and there is no request for them to judge. Make the call in a request, or inside ToolscopeService.run({ request }, …).`,
-    );
-  }
   for (const guard of instances) {
     const answer = await guard.canActivate(executionContext(incoming!, handler, request));
     if (!(isObservable(answer) ? await lastValueFrom(answer, { defaultValue: false }) : answer))
-      return false;
+      throw new ForbiddenException(`${guard.constructor.name} refused the call.`);
   }
   return true;
+}
+
+function guardsOf(targets: readonly object[]): Guard[] {
+  return targets.flatMap((each) => (Reflect.getMetadata(GUARDS, each) ?? []) as Guard[]);
 }
 
 /** Nest has made the guards that it saw when it scanned the tool's module. Any other is made now. */

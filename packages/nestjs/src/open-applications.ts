@@ -24,7 +24,8 @@ function hostOf(self: object | undefined): Host | undefined {
         )
       : providing;
   const owner = owners.length === 1 ? owners[0] : current?.application;
-  if (owner) return (owner === current?.application ? current : new Scope(owner)).host;
+  if (owner)
+    return (owner === current?.application && !current.isOver ? current : new Scope(owner)).host;
   return providing.length > 1 ? undecided(self!) : undefined;
 }
 

@@ -1,12 +1,10 @@
-import type { ServerResponse } from "node:http";
 import { createParamDecorator } from "@nestjs/common";
+import { nodeResponseOf } from "./execution-context";
 
 /** A route's parameter that gets an `AbortSignal`, which aborts if the client leaves before the response is whole. */
 export const RequestSignal: () => ParameterDecorator = createParamDecorator(
   (_data, context): AbortSignal => {
-    const given = context.switchToHttp().getResponse<ServerResponse & { raw?: ServerResponse }>();
-    // Fastify wraps Node's response.
-    const response = given.raw ?? given;
+    const response = nodeResponseOf(context);
     const controller = new AbortController();
     const onClose = (): void => {
       if (!response.writableFinished) controller.abort(new Error("The client disconnected."));

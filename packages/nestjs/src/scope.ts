@@ -1,20 +1,31 @@
-import type { ArgumentsHost } from "@nestjs/common";
+import type { ExecutionContext } from "@nestjs/common";
 import { type ContextId, ContextIdFactory, ModuleRef } from "@nestjs/core";
 import type { Host } from "toolscope/integration";
 import type { Application, Wrapper } from "./application";
+import { nodeResponseOf, noRequest } from "./execution-context";
 import { runGuards } from "./guards";
 
 /** One request or job of an application. */
 export class Scope {
+  /** Whether the route's handler has finished. */
+  isHandled = false;
   #contextId: ContextId | undefined;
 
   /** @param incoming Absent where there is no request. */
   constructor(
     readonly application: Application,
-    readonly incoming?: ArgumentsHost,
-    contextId?: ContextId,
+    readonly incoming?: ExecutionContext,
+    private readonly givenId?: ContextId,
   ) {
-    this.#contextId = contextId;
+    this.#contextId = givenId;
+  }
+
+  /** A timer or worker that a request started outlives it, and goes on to serve other users. */
+  get isOver(): boolean {
+    if (!this.isHandled) return false;
+    if (this.incoming!.getType() !== "http") return true;
+    const response = nodeResponseOf(this.incoming!);
+    return response.writableEnded || response.destroyed;
   }
 
   get host(): Host {
@@ -23,6 +34,8 @@ export class Scope {
       factoryOf: (Class) => {
         const wrappers = this.application.wrappersOf(Class);
         const wrapper = wrappers.findLast(({ token }) => token === Class) ?? wrappers.at(-1);
+        if (wrapper && !wrapper.isDependencyTreeStatic() && !this.incoming && !this.givenId)
+          throw noRequest(`${Class.name} is request-scoped`);
         return wrapper && (() => this.instanceOf(wrapper));
       },
       authorize: (request) => runGuards(this, request),

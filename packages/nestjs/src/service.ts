@@ -7,7 +7,7 @@ import {
 } from "@nestjs/common";
 import type { ContextId } from "@nestjs/core";
 import { ExecutionContextHost } from "@nestjs/core/helpers/execution-context-host.js";
-import type { Observable } from "rxjs";
+import { finalize, isObservable, map, Observable } from "rxjs";
 import { checkOptions, optionRules } from "toolscope/integration";
 import { Application } from "./application";
 import { scopes } from "./open-applications";
@@ -43,6 +43,13 @@ export class ScopeInterceptor implements NestInterceptor {
   constructor(@Inject(Application) private readonly application: Application) {}
 
   intercept(context: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
-    return scopes.run(new Scope(this.application, context), () => next.handle());
+    const scope = new Scope(this.application, context);
+    const inScope = (source: () => Observable<unknown>): Observable<unknown> =>
+      new Observable((subscriber) => scopes.run(scope, () => source().subscribe(subscriber)));
+    return inScope(() => next.handle()).pipe(
+      // Nest 11 subscribes to an @Sse route's observable later, and elsewhere.
+      map((result) => (isObservable(result) ? inScope(() => result) : result)),
+      finalize(() => (scope.isHandled = true)),
+    );
   }
 }

@@ -103,6 +103,29 @@ describe("a guard", () => {
     expect((await post("ask", [[name]], { role: "admin" })).results).toEqual(["ran"]);
   });
 
+  test("of the route also reads a tool's metadata", async () => {
+    expect(await post("levelled", [["high"]], { level: 1 })).toMatchObject({
+      results: [REFUSED],
+      causes: [expect.stringContaining("LevelGuard")],
+    });
+    expect((await post("levelled", [["high"]], { level: 2 })).results).toEqual(["ran"]);
+  });
+
+  test("never judges by a request that has ended", async () => {
+    expect((await post("queued", [["below"]], { role: "admin" })).results).toEqual(["ran"]);
+    expect(await post("queued", [["below"]], { role: "user" })).toMatchObject({
+      results: [REFUSED],
+      causes: [expect.stringContaining("it has ended")],
+    });
+  });
+
+  test("has the request of an @Sse route that starts its work late", async () => {
+    const reply = await fetch(`${origins[0]}/events`, {
+      headers: { role: "admin", tenant: "sse" },
+    });
+    expect(await reply.text()).toContain('"results":["ran","sse ');
+  });
+
   test("tells the app why, and not the model", async () => {
     expect(await post("ask", [["below"]])).toMatchObject({
       results: [REFUSED],
@@ -131,6 +154,7 @@ test("outside a request, a service finds its application, and guards are never s
       results: ["ran", REFUSED, REFUSED],
       causes: ["undefined", noRequest, noRequest],
     },
+    scoped: { error: expect.stringMatching(/Orders is request-scoped.*no request/) },
     withRequest: { results: ["ran", expect.stringMatching(/^job /)] },
     undecided: { error: expect.stringMatching(/several Nest applications/) },
     decided: { text: "Bearer second", results: [expect.stringMatching(/^job /)] },

@@ -32,7 +32,7 @@ const asPartials: Read = async (model) => {
   for await (const partial of stream.structuredStream()) assert(Object.isFrozen(partial));
 };
 
-function refusedAt64MiB(read: Read, endless: Endless): Cases[string] {
+function refusedAsTooLarge(read: Read, endless: Endless): Cases[string] {
   return (origin) =>
     expectRefusal(
       read(modelAt(origin + endlessPath(endless))),
@@ -53,24 +53,27 @@ export const replyCases: Cases = {
     await expectRefusal(parsed(origin, jsonOfDepth(65)), "ParseError", /nested/);
   },
   "An answer of millions of levels": (origin) =>
-    expectRefusal(parsed(origin, jsonOfDepth(7 * MIB)), "ParseError", /nested/),
-  "An endless reply": refusedAt64MiB(plain, { start: '{"choices":"', unit: "x" }),
-  "An endless reply of two-byte text": refusedAt64MiB(plain, { unit: `${"x".repeat(999)}€` }),
-  "An endless error": refusedAt64MiB(plain, { status: 500, unit: "x" }),
-  "A gzip bomb": refusedAt64MiB(plain, { encoding: "gzip", unit: " " }),
-  "A Brotli bomb": refusedAt64MiB(plain, { encoding: "br", unit: " " }),
-  "A gzip bomb in a stream": refusedAt64MiB(streamed, { encoding: "gzip", unit: says("word") }),
-  "An endless SSE line": refusedAt64MiB(streamed, { start: "data: ", unit: "x" }),
-  "An endless SSE event of short lines": refusedAt64MiB(streamed, { unit: "data: x\n" }),
-  "An endless stream of lines that are not SSE": refusedAt64MiB(streamed, { unit: "x\n" }),
-  "An endless stream of empty events": refusedAt64MiB(streamed, { unit: event({}) }),
-  "An endless stream of text": refusedAt64MiB(streamed, { unit: says("word") }),
-  "An endless stream of arguments": refusedAt64MiB(streamed, {
+    expectRefusal(parsed(origin, jsonOfDepth(7 * MIB)), "ParseError", /no valid JSON/),
+  "An endless reply": refusedAsTooLarge(plain, { start: '{"choices":"', unit: "x" }),
+  "An endless reply of two-byte text": refusedAsTooLarge(plain, { unit: `${"x".repeat(999)}€` }),
+  "An endless error": refusedAsTooLarge(plain, { status: 500, unit: "x" }),
+  "A gzip bomb": refusedAsTooLarge(plain, { encoding: "gzip", unit: " " }),
+  "A Brotli bomb": refusedAsTooLarge(plain, { encoding: "br", unit: " " }),
+  "A gzip bomb in a stream": refusedAsTooLarge(streamed, { encoding: "gzip", unit: says("word") }),
+  "An endless SSE line": refusedAsTooLarge(streamed, { start: "data: ", unit: "x" }),
+  "An endless SSE event of short lines": refusedAsTooLarge(streamed, { unit: "data: x\n" }),
+  "An endless stream of lines that are not SSE": refusedAsTooLarge(streamed, { unit: "x\n" }),
+  "An endless stream of empty events": refusedAsTooLarge(streamed, { unit: event({}) }),
+  "An endless stream of text": refusedAsTooLarge(streamed, { unit: says("word") }),
+  "An endless stream of arguments": refusedAsTooLarge(streamed, {
     start: argumentsDelta('{"value":"', "probe"),
     unit: argumentsDelta("word"),
   }),
-  "An endless list in structuredStream, an item a delta": refusedAt64MiB(asPartials, listOf("1,")),
-  "An endless list in structuredStream, in large deltas": refusedAt64MiB(
+  "An endless list in structuredStream, an item a delta": refusedAsTooLarge(
+    asPartials,
+    listOf("1,"),
+  ),
+  "An endless list in structuredStream, in large deltas": refusedAsTooLarge(
     asPartials,
     listOf('{"a":1},'.repeat(100)),
   ),

@@ -1,4 +1,5 @@
 import { isRecord } from "../schema/json-schema";
+import { endOfValue, parseJson } from "../schema/json-text";
 
 const VALUE_START = /(\[\s*)?\{\s*["}]/g;
 // JSON has no line that starts with a backtick, so this cannot cut a value.
@@ -12,18 +13,18 @@ const FENCE = /^[ \t]*```(?:json\b)?/im;
  */
 export function findJson(texts: readonly string[], keys: readonly string[]): string | undefined {
   const joined = texts.join("");
-  if (parse(joined) !== undefined) return joined;
+  if (parseJson(joined) !== undefined) return joined;
   // An answer given through the answer tool is a part of its own.
-  const part = texts.length > 1 ? texts.find((text) => isRecord(parse(text))) : undefined;
+  const part = texts.length > 1 ? texts.find((text) => isRecord(parseJson(text))) : undefined;
   if (part !== undefined) return part;
 
   const fenced = joined
     .split(FENCE)
-    .filter((piece, index) => index % 2 === 1 && parse(piece) !== undefined);
+    .filter((piece, index) => index % 2 === 1 && parseJson(piece) !== undefined);
   const candidates = [...fenced, ...valuesIn(joined)];
   const resembles = (value: unknown): boolean =>
     isRecord(value) && keys.some((key) => Object.hasOwn(value, key));
-  return candidates.find((json) => resembles(parse(json))) ?? candidates[0];
+  return candidates.find((json) => resembles(parseJson(json))) ?? candidates[0];
 }
 
 function valuesIn(text: string): string[] {
@@ -33,29 +34,8 @@ function valuesIn(text: string): string[] {
     const end = endOfValue(text, start.index);
     if (end === undefined) break;
     const candidate = text.slice(start.index, end);
-    if (parse(candidate) !== undefined) values.push(candidate);
+    if (parseJson(candidate) !== undefined) values.push(candidate);
     VALUE_START.lastIndex = end;
   }
   return values;
-}
-
-function endOfValue(text: string, start: number): number | undefined {
-  let depth = 0;
-  let isInString = false;
-  for (let position = start; position < text.length; position++) {
-    const character = text[position];
-    if (character === '"') isInString = !isInString;
-    else if (isInString) position += character === "\\" ? 1 : 0;
-    else if (character === "{" || character === "[") depth++;
-    else if ((character === "}" || character === "]") && --depth === 0) return position + 1;
-  }
-  return undefined;
-}
-
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -18,6 +18,7 @@ interface Container {
 const MAX_COPIED_PER_DELTA = 16_000;
 const COPIED_PER_CHARACTER = 16;
 const COST_OF_A_KEY = 16;
+const MAX_VALUES = 1_000_000;
 
 const NO_KEYS: ReadonlySet<string> = new Set();
 
@@ -36,6 +37,7 @@ export class PartialJson {
   #whole: unknown;
   #isOver = false;
   #charactersSinceCopy = 0;
+  #valueCount = 0;
 
   /** @param absentIfNull The keys to leave out where their value is null. */
   constructor(private readonly absentIfNull = NO_KEYS) {}
@@ -100,6 +102,7 @@ export class PartialJson {
   }
 
   #add(value: unknown): void {
+    this.#isOver ||= ++this.#valueCount > MAX_VALUES;
     const parent = this.#open.at(-1);
     if (!parent) [this.#whole, this.#isOver] = [value, true];
     else if (parent.keys?.length !== parent.values.length) parent.values.push(value);

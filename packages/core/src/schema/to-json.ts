@@ -7,7 +7,27 @@ export const MODEL_VIEW = Symbol("model view");
 
 /** JSON text that keeps what JSON.stringify would lose. It throws where that cannot be done. */
 export function toJson(value: unknown): string {
-  return JSON.stringify(value, replace) ?? "null";
+  // A replacer makes JSON.stringify several times slower, and most results need none.
+  return JSON.stringify(value, isPlainData(value, 0) ? undefined : replace) ?? "null";
+}
+
+/** Past this depth there may be a cycle, which is for JSON.stringify to report. */
+const MAX_PLAIN_DEPTH = 32;
+
+function isPlainData(value: unknown, depth: number): boolean {
+  if (typeof value !== "object")
+    return typeof value === "number"
+      ? Number.isFinite(value)
+      : typeof value !== "bigint" && typeof value !== "function";
+  if (value === null) return true;
+  if (depth > MAX_PLAIN_DEPTH) return false;
+  const prototype = Reflect.getPrototypeOf(value);
+  if (prototype === Array.prototype)
+    return (value as unknown[]).every((item) => isPlainData(item, depth + 1));
+  if (prototype !== Object.prototype) return false;
+  for (const key in value)
+    if (!isPlainData((value as Record<string, unknown>)[key], depth + 1)) return false;
+  return true;
 }
 
 function replace(this: Record<string, unknown>, key: string, value: unknown): unknown {

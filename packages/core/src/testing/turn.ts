@@ -102,7 +102,8 @@ export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Pr
   }
   if (error) {
     // A retry takes back what has come, so readers get to see it first.
-    if (request.stream) await new Promise((resolve) => nextTurn(resolve));
+    // This is Node's own timer, which a test's fake ones leave alone.
+    if (request.stream) await process.getBuiltinModule("node:timers/promises").setImmediate();
     throw error;
   }
   writer.finish(
@@ -111,6 +112,3 @@ export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Pr
     null,
   );
 }
-
-// Node's own, which a test's fake timers leave alone.
-const { setImmediate: nextTurn } = process.getBuiltinModule("node:timers");

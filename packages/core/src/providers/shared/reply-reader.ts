@@ -1,10 +1,15 @@
 import { createParser, type EventSourceParser } from "eventsource-parser";
 import { ConnectionError, LLMError, ResponseValidationError } from "../../errors";
 import { isRecord } from "../../schema/json-schema";
+import { parseJson } from "../../schema/json-text";
 import type { Endpoint, Reader, ReplyHead } from "../http/endpoint";
 import { statusError } from "../http/status-errors";
 import { readFailure, ReportedFailure } from "./failures";
 import type { PartWriter } from "./part-writer";
+
+// The limit on bytes does not bound what tiny pieces cost. No model writes this many.
+const MAX_EVENTS = 500_000;
+const MAX_LINES_PER_EVENT = 100_000;
 
 /** Turns one protocol's JSON into chunks. It may throw anything at JSON of another shape. */
 export interface Decoder {
@@ -20,7 +25,8 @@ export class ReplyReader implements Reader {
   readonly #utf8 = new TextDecoder();
   #head!: ReplyHead;
   #events: EventSourceParser | undefined;
-  #sawEvent = false;
+  #eventCount = 0;
+  #linesSinceEvent = 0;
   #isEnding = false;
   /** The body or, in a stream, the lines that are not events: some servers put a JSON reply there. */
   #text = "";
@@ -44,7 +50,7 @@ export class ReplyReader implements Reader {
 
   data(bytes: Uint8Array): Promise<void> | undefined {
     const text = this.#utf8.decode(bytes, { stream: true });
-    if (this.#events) this.#events.feed(text);
+    if (this.#events) this.#feed(this.#events, text);
     else this.#text += text;
     return this.writer.takeBackPressure();
   }
@@ -57,17 +63,36 @@ export class ReplyReader implements Reader {
     const json = parse(text);
     if (this.#head.status >= 300 || json?.error) throw this.#failure(json, text);
 
-    if (this.#sawEvent && !this.decoder.isComplete) throw this.#cutShort();
-    if (this.#events && !this.#sawEvent && text === "") throw this.#cutShort();
+    const sawEvent = this.#eventCount > 0;
+    if (sawEvent && !this.decoder.isComplete) throw this.#cutShort();
+    const isStartOfEvent = (): boolean =>
+      ["data:", "event:"].some((field) => field.startsWith(text.trim()));
+    if (this.#events && !sawEvent && isStartOfEvent()) throw this.#cutShort();
     this.#decode(text, () => {
-      if (!this.#sawEvent) this.decoder.whole(json as never);
+      if (!sawEvent) this.decoder.whole(json as never);
       this.decoder.end();
     });
     if (!this.request.stream) this.writer.emit({ type: "raw_reply_chunk", raw: json });
   }
 
+  #feed(events: EventSourceParser, text: string): void {
+    const before = this.#eventCount;
+    events.feed(text);
+    this.#linesSinceEvent = this.#eventCount > before ? 0 : this.#linesSinceEvent + linesIn(text);
+    if (this.#eventCount <= MAX_EVENTS && this.#linesSinceEvent <= MAX_LINES_PER_EVENT) return;
+    const { address, provider } = this.endpoint;
+    const excess =
+      this.#eventCount > MAX_EVENTS
+        ? `${MAX_EVENTS} events`
+        : `${MAX_LINES_PER_EVENT} lines with no event`;
+    throw new ResponseValidationError(
+      `${address} sent more than ${excess}. Check the provider's baseUrl.`,
+      { provider },
+    );
+  }
+
   #onEvent(data: string): void {
-    this.#sawEvent = true;
+    this.#eventCount++;
     if (data === "[DONE]" || data === "") return;
     const json = parse(data);
     if (!json && this.#isEnding) throw this.#cutShort();
@@ -112,12 +137,12 @@ export class ReplyReader implements Reader {
 }
 
 function parse(text: string): Record<string, unknown> | undefined {
-  try {
-    const json: unknown = JSON.parse(text);
-    return isRecord(json) ? json : undefined;
-  } catch {
-    return undefined;
-  }
+  const json = parseJson(text);
+  return isRecord(json) ? json : undefined;
+}
+
+function linesIn(text: string): number {
+  return text.match(/\r\n?|\n/g)?.length ?? 0;
 }
 
 function summarize(text: string): string {

@@ -1,0 +1,42 @@
+// Bundles the runtime, since loading its modules one by one was most of an app's start-up.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { buildSync } from "esbuild";
+
+const ENTRIES = { main: "index", testing: "testing/index", integration: "integration" };
+
+// One bundle for all the entries, which share their state.
+buildSync({
+  stdin: {
+    contents: Object.entries(ENTRIES)
+      .map(([name, file]) => `export * as ${name} from "./${file}";`)
+      .join("\n"),
+    resolveDir: "src",
+  },
+  outfile: "dist/runtime.js",
+  bundle: true,
+  packages: "external",
+  platform: "node",
+  target: "node20",
+  keepNames: true,
+  // Jest can run require() without flags.
+  supported: { "dynamic-import": false },
+});
+
+const runtime = require("./dist/runtime.js") as Record<string, object>;
+for (const [name, file] of Object.entries(ENTRIES)) {
+  // Written out, so that Node finds the names for an ESM import.
+  const lines = Object.keys(runtime[name]!).map((key) => `exports.${key} = entry.${key};`);
+  const source = `${file.includes("/") ? ".." : "."}/runtime.js`;
+  mkdirSync(dirname(`dist/${file}`), { recursive: true });
+  writeFileSync(
+    `dist/${file}.js`,
+    [
+      '"use strict";',
+      'Object.defineProperty(exports, "__esModule", { value: true });',
+      `const entry = require("${source}").${name};`,
+      ...lines,
+      "",
+    ].join("\n"),
+  );
+}
