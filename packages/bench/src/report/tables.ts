@@ -28,8 +28,10 @@ function targetsSection(results: Results): string {
     workload,
     formatNumber(ours.median),
     `${formatBound(theirs.median, theirs)}, ${rival.label}`,
-    `${formatBound(ratio, theirs)} times less`,
-    `${formatNumber(factor)} or more`,
+    ratio < 1
+      ? `${formatNumber(1 / ratio)} times more`
+      : `${formatBound(ratio, theirs)} times less`,
+    `${formatNumber(factor)} times less`,
     verdict(ratio >= factor),
   ]);
   const growths = GROWTH_STEPS.flatMap(({ workload, from, to }) => {
@@ -38,7 +40,15 @@ function targetsSection(results: Results): string {
     const growth = large.median / small.median;
     const figures = [formatNumber(large.median), `${formatNumber(small.median)}, itself`];
     const ratio = `${formatNumber(growth)} times more`;
-    return [[workload, ...figures, ratio, `${MAX_GROWTH} or less`, verdict(growth <= MAX_GROWTH)]];
+    return [
+      [
+        workload,
+        ...figures,
+        ratio,
+        `At most ${MAX_GROWTH} times more`,
+        verdict(growth <= MAX_GROWTH),
+      ],
+    ];
   });
   const headings = ["Workload", "Toolscope", "Against", "Ratio", "Target", "Result"];
   return section("Targets", headings, [...comparisons, ...growths]);

@@ -10,8 +10,15 @@ import { type Bench, interleave, sampleOnce, startWorker } from "../measure.js";
 import { APPS, OUTPUT, PEERS } from "../paths.js";
 import { figuresOf, type Results, summarize } from "../results.js";
 
-/** Schema libraries that xsai would load on demand, and that are not installed */
-const UNUSED_IMPORTS = ["effect", "sury", "@valibot/to-json-schema", "zod-to-json-schema"];
+/** Optional libraries of xsai and Toolscope. These apps use none, but the workspace has some. */
+const UNUSED_IMPORTS = [
+  "effect",
+  "sury",
+  "@valibot/to-json-schema",
+  "zod-to-json-schema",
+  "class-validator",
+  "class-transformer",
+];
 
 const CHECKS: Job[] = [{ kind: "loop", conversation: "short" }, { kind: "text" }];
 
