@@ -5,12 +5,19 @@ import { buildSync } from "esbuild";
 
 const ENTRIES = { main: "index", testing: "testing/index", integration: "integration" };
 
+// esbuild renames some classes, and its keepNames would cost time for every closure that is made.
+const RESTORE_NAMES = `
+  import * as llm from "./llm";
+  for (const [value, member] of Object.entries(llm))
+    if (typeof member === "function") Object.defineProperty(member, "name", { value });`;
+
 // One bundle for all the entries, which share their state.
 buildSync({
   stdin: {
-    contents: Object.entries(ENTRIES)
-      .map(([name, file]) => `export * as ${name} from "./${file}";`)
-      .join("\n"),
+    contents:
+      Object.entries(ENTRIES)
+        .map(([name, file]) => `export * as ${name} from "./${file}";`)
+        .join("\n") + RESTORE_NAMES,
     resolveDir: "src",
   },
   outfile: "dist/runtime.js",
@@ -18,7 +25,7 @@ buildSync({
   packages: "external",
   platform: "node",
   target: "node20",
-  keepNames: true,
+
   // Jest can run require() without flags.
   supported: { "dynamic-import": false },
 });

@@ -103,3 +103,34 @@ test("media that the protocol cannot carry, or that is malformed, is refused bef
   );
   expect(server.requests).toEqual([]);
 });
+
+test.each([undefined, fetch])(
+  "however a conversation branches, each request holds just its own messages: fetch %p",
+  async (own) => {
+    llm.registerProvider("openai:completions", {
+      scope: "own/",
+      baseUrl: server.baseUrl,
+      fetch: own,
+    });
+    server.script(says("é"));
+    const text = fc
+      .tuple(fc.string({ unit: "binary", minLength: 1 }), fc.constantFrom(1, 1, 70, 900, 30_000))
+      .map(([piece, count]) => piece.repeat(count));
+    await fc.assert(
+      fc.asyncProperty(fc.array(fc.tuple(fc.nat(), text), { maxLength: 12 }), async (steps) => {
+        const responses = [await llm.model("own/model").call("Go.")];
+        const histories = [["Go.", "é"]];
+        for (const [choice, content] of steps) {
+          const from = choice % responses.length;
+          responses.push(await responses[from]!.resume(content));
+          expect(server.last.messages.map((message: any) => message.content)).toEqual([
+            ...histories[from]!,
+            content,
+          ]);
+          histories.push([...histories[from]!, content, "é"]);
+        }
+      }),
+      { seed: 8, numRuns: 25 },
+    );
+  },
+);

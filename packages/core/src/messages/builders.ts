@@ -10,13 +10,14 @@ import type {
   UserPart,
 } from "./message";
 import { type Media, SOURCE_FIELDS } from "./media";
+import { callHomes, encodedForms } from "./notes";
 import { ToolOutput, type ToolOutputInit } from "./tool-output";
 
 // Messages are frozen, so responses can share history and providers can keep its encoded form.
 
 /** Instructions for the model. */
 export function system(text: string | Text): SystemMessage {
-  return Object.freeze({ role: "system", content: textPart(text, "a string or a text part") });
+  return sealed({ role: "system", content: textPart(text, "a string or a text part") });
 }
 
 /** A user turn: text, media and tool outputs. */
@@ -26,11 +27,7 @@ export function user(
 ): UserMessage {
   refuseUnknownOptions("A user message, whose parts go in one list,", options, ["name"]);
   const { name } = options;
-  return Object.freeze({
-    role: "user",
-    content: partsOf(content, userPart),
-    ...(name && { name }),
-  });
+  return sealed({ role: "user", content: partsOf(content, userPart), ...(name && { name }) });
 }
 
 /** A turn of the model's, for examples or for history that you keep yourself. */
@@ -44,7 +41,7 @@ export function assistant(
   if (!isRecord(origin) || "type" in origin)
     throw new UsageError("An assistant message was given two contents. Put its parts in one list.");
   const { providerModelName, name } = origin as Partial<AssistantMessage>;
-  return Object.freeze({
+  return sealed({
     role: "assistant",
     content: partsOf(content, assistantPart),
     providerId: origin.providerId ?? null,
@@ -53,6 +50,10 @@ export function assistant(
     ...(providerModelName && { providerModelName }),
     ...(name && { name }),
   });
+}
+
+function sealed<const Made extends object>(message: Made): Made {
+  return Object.freeze(encodedForms.reserve(message));
 }
 
 function partsOf<Part>(content: unknown, toPart: (item: unknown) => Part): readonly Part[] {
@@ -87,7 +88,7 @@ function mediaPart(type: unknown, source: Record<string, unknown>): Media {
 function assistantPart(item: unknown): AssistantPart {
   if (!isRecord(item) || (item.type !== "tool_call" && item.type !== "thought"))
     return textPart(item, "a string, a text part, a thought or a tool call");
-  return Object.freeze({ ...item }) as unknown as AssistantPart;
+  return Object.freeze(callHomes.reserve({ ...item })) as unknown as AssistantPart;
 }
 
 function textPart(item: unknown, allowed: string): Text {

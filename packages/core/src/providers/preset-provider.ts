@@ -87,6 +87,9 @@ export class PresetProvider implements Provider {
 }
 
 function withoutSuffix(request: ProviderRequest): [request: ProviderRequest, suffix?: string] {
-  const [, modelName, suffix] = /^(.*):(completions|responses)$/s.exec(request.modelName) ?? [];
-  return modelName === undefined ? [request] : [{ ...request, modelName }, suffix];
+  const colon = request.modelName.lastIndexOf(":");
+  const suffix = request.modelName.slice(colon + 1);
+  return colon >= 0 && (suffix === "completions" || suffix === "responses")
+    ? [{ ...request, modelName: request.modelName.slice(0, colon) }, suffix]
+    : [request];
 }

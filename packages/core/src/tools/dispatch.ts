@@ -1,5 +1,6 @@
 import { refuseUnknownOptions, UsageError } from "../errors";
 import type { ToolCall } from "../messages/content";
+import { callHomes, type Notes } from "../messages/notes";
 import type { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { Context } from "./context";
@@ -21,7 +22,7 @@ function loosePolicy(self: object | undefined): Policy {
 }
 
 // So that a response's call keeps its decision, output and policy through any toolkit or tool.
-const rounds = new WeakMap<ToolCall, Home>();
+const rounds = callHomes as Notes<ToolCall, Home>;
 
 /** A round or, while its reply is still streaming, a way to wait for it. */
 export type Home = Round | (() => Promise<Round>);
@@ -75,7 +76,7 @@ function stateOf({ states }: Round, { id, name, args }: ToolCall): CallState | u
 
 /** Puts a call that the app copied or made under a round's policy, whichever tool is given it. */
 export function adopt(toolCall: ToolCall, round: Home): void {
-  if (!rounds.has(toolCall)) rounds.set(toolCall, round);
+  if (!rounds.get(toolCall)) rounds.set(toolCall, round);
 }
 
 export const EXECUTE_OPTIONS = ["ctx", "approve", "signal"];

@@ -5,15 +5,20 @@ export class Queue {
 
   constructor(private readonly width: () => number) {}
 
-  async run<Result>(task: () => Promise<Result>): Promise<Result> {
-    if (this.#running < this.width()) this.#running++;
-    else await new Promise<void>((start) => this.#waiting.push(start));
-    try {
-      return await task();
-    } finally {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#running--;
-    }
+  /** @param task It rejects, and never throws. */
+  run<Result>(task: () => Promise<Result>): Promise<Result> {
+    const isFree = this.#running < this.width();
+    if (isFree) this.#running++;
+    const result = isFree
+      ? task()
+      : new Promise<void>((start) => this.#waiting.push(start)).then(task);
+    result.then(this.#release, this.#release);
+    return result;
   }
+
+  readonly #release = (): void => {
+    const next = this.#waiting.shift();
+    if (next) next();
+    else this.#running--;
+  };
 }

@@ -201,7 +201,12 @@ export class Round {
       const blocked = state.output ?? this.#obstacle(state, isWrite, own);
       state.rejection = undefined;
       if (!run.isProposed) state.idempotencyKey = run.idempotencyKey;
-      const output = blocked ?? (await this.#attempt(state, run, offered, own, mustAsk));
+      const tool = offered.get(state.toolCall.name);
+      if (!blocked && mustAsk && own.approve && mayNeedDecision(state, tool)) {
+        await screen(state, tool, this.policy, own);
+        await askAbout(state, own.approve, own.signal);
+      }
+      const output = blocked ?? (await this.#attempt(state, run, offered, own));
       // Reported here, since a recorded output has lost its cause and a replayed one is not news.
       if (!state.output) reportFailure(this.policy, output, run);
       return output;
@@ -271,20 +276,14 @@ export class Round {
     return isUnsafe ? notStarted(state, "the outcome of an earlier write is unknown.") : undefined;
   }
 
-  async #attempt(
+  #attempt(
     state: CallState,
     run: ToolRun,
     offered: Offered,
     options: ExecuteOptions,
-    mustAsk: boolean,
   ): Promise<ToolOutput> {
     const { toolCall } = state;
     const { policy } = this;
-    const tool = offered.get(toolCall.name);
-    if (mustAsk && options.approve && mayNeedDecision(state, tool)) {
-      await screen(state, tool, policy, options);
-      await askAbout(state, options.approve, options.signal);
-    }
     const undecided = (args: unknown): ToolOutput => {
       state.pending = pendingApproval(state, args);
       if (this.missingDecision) throw this.missingDecision();

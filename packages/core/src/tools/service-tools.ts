@@ -28,6 +28,16 @@ export function toolsOf<Service extends object, Names extends MethodName<Service
   ...methods: Names
 ): { [Position in keyof Names]: ToolOf<Service[Names[Position]]> };
 export function toolsOf(service: object, ...methods: string[]): Tool[] {
+  if (methods.length > 0 || typeof service === "function") return makeTools(service, methods);
+  let tools = toolsByService.get(service);
+  if (!tools) toolsByService.set(service, (tools = makeTools(service, methods)));
+  return [...tools];
+}
+
+// A service is listed again for every call.
+const toolsByService = new WeakMap<object, readonly Tool[]>();
+
+function makeTools(service: object, methods: readonly string[]): Tool[] {
   const own = membersOf(service);
   // Named methods can stand in a decorator, which may run before any host is installed.
   const isHosted = own.size === 0 && (methods.length > 0 || hostFinders.size > 0);

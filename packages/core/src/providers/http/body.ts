@@ -5,6 +5,7 @@ const MIN_BLOCK_BYTES = 2 * 1024;
 const MAX_BLOCK_BYTES = 256 * 1024;
 const MAX_BYTES_PER_UNIT = 3;
 const utf8 = new TextEncoder();
+const decoder = new TextDecoder();
 
 /** Memory that is only ever added to, so a request in flight can go on reading it. */
 interface Block {
@@ -65,6 +66,5 @@ export function listOf(items: readonly (Items | string)[]): Body {
 }
 
 export function textOf(body: Body): string {
-  const decoder = new TextDecoder();
   return body.map((part) => (typeof part === "string" ? part : decoder.decode(part))).join("");
 }

@@ -2,10 +2,8 @@ import type { ClientRequest, IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
 import type { Readable } from "node:stream";
 import type { ProviderOptions } from "../provider";
-import type { Body } from "./body";
-import type { HttpReceiver, Transport } from "./transport";
 
-const MAX_JOINED_BYTES = 16 * 1024;
+import type { HttpReceiver, Transport } from "./transport";
 
 /** Posts through Node's global agents, which keep connections alive, or through the environment's proxy. */
 export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport {
@@ -48,12 +46,8 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
         if (mayResend && wasStale) start();
         else receiver.fail(error);
       });
-      // Each write has a cost of its own, which copying a small body is below.
-      if (length < MAX_JOINED_BYTES) request.end(joined(body, length));
-      else {
-        for (const part of body) request.write(part);
-        request.end();
-      }
+      for (const part of body) request.write(part);
+      request.end();
     }
 
     start();
@@ -64,23 +58,11 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
   };
 }
 
-function joined(body: Body, length: number): Buffer {
-  const whole = Buffer.allocUnsafe(length);
-  let offset = 0;
-  for (const part of body) {
-    if (typeof part === "string") offset += whole.write(part, offset);
-    else {
-      whole.set(part, offset);
-      offset += part.length;
-    }
-  }
-  return whole;
-}
-
 function receive(reply: IncomingMessage, receiver: HttpReceiver): void {
   const source = decompressed(reply);
-  for (const stream of new Set([reply, source]))
-    stream.on("error", (error) => receiver.fail(error));
+  const fail = (error: Error): void => receiver.fail(error);
+  reply.on("error", fail);
+  if (source !== reply) source.on("error", fail);
   receiver.head(reply.statusCode ?? 0, (name) => reply.headers[name]?.toString());
   source.on("end", () => receiver.end());
   source.on("data", (bytes: Buffer) => {

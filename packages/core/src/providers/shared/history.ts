@@ -1,5 +1,6 @@
 import type { AssistantPart, Text, ToolCall } from "../../messages/content";
 import type { AssistantMessage, Message, SystemMessage, UserMessage } from "../../messages/message";
+import { encodedForms, type Notes } from "../../messages/notes";
 import { isRecord } from "../../schema/json-schema";
 import { withoutExtraEncoding } from "../../schema/parse-arguments";
 import { type Items, storeItems } from "../http/body";
@@ -30,13 +31,18 @@ export interface HistoryCodec<Raw> {
 
 const NO_REPLY: PastReply<never> = { parts: [], calls: [], raw: undefined, wireId: (id) => id };
 
+/** A message's JSON, for the model that it was last sent to. */
+interface Encoded {
+  readonly codec: object;
+  readonly modelId: string;
+  readonly variant: number;
+  readonly items: Items | undefined;
+}
+
+const encoded = encodedForms as Notes<Message, Encoded>;
+
 /** Writes a conversation as JSON. Messages never change, so each is encoded only once. */
 export class HistoryEncoder<Raw> {
-  readonly #encoded = new WeakMap<
-    Message,
-    { modelId: string; variant: number; items: Items | undefined }
-  >();
-
   constructor(private readonly codec: HistoryCodec<Raw>) {}
 
   /** The JSON of each message that has any, among the first `count`. */
@@ -47,16 +53,17 @@ export class HistoryEncoder<Raw> {
     for (let position = 0; position < count; position++) {
       const message = messages[position]!;
       const variant = (this.codec.needsUniqueIds ? position * 2 : 0) + asText;
-      let known = this.#encoded.get(message);
-      if (known?.modelId !== modelId || known.variant !== variant) {
+      let known = encoded.get(message);
+      if (known?.codec !== this.codec || known.modelId !== modelId || known.variant !== variant) {
         const json = JSON.stringify(this.items(request, position)).slice(1, -1);
         known = {
+          codec: this.codec,
           modelId,
           variant,
           items: json === "" ? undefined : storeItems(json, list.at(-1)),
         };
         // Middleware may pass messages of its own, and edit them between requests.
-        if (Object.isFrozen(message)) this.#encoded.set(message, known);
+        if (Object.isFrozen(message)) encoded.set(message, known);
       }
       if (known.items) list.push(known.items);
     }
@@ -79,25 +86,7 @@ export class HistoryEncoder<Raw> {
     const salt = !raw && this.codec.needsUniqueIds ? `${position}:` : "";
     const wireId = (id: string): string =>
       salt === "" && this.codec.callIds.test(id) ? id : nineCharacters(salt + id);
-
-    let made: Pick<PastReply<Raw>, "parts" | "calls"> | undefined;
-    const make = (): Pick<PastReply<Raw>, "parts" | "calls"> => {
-      const parts = message.content
-        .map((part) => replayable(part, asText, wireId))
-        .filter((part) => part !== undefined);
-      return { parts, calls: parts.filter((part) => part.type === "tool_call") };
-    };
-    // Most protocols write a reply's results from its ids alone.
-    return {
-      raw,
-      wireId,
-      get parts(): PastReply<Raw>["parts"] {
-        return (made ??= make()).parts;
-      },
-      get calls(): readonly ToolCall[] {
-        return (made ??= make()).calls;
-      },
-    };
+    return new LazyReply(message, asText, raw, wireId);
   }
 
   #rawOf(
@@ -108,6 +97,28 @@ export class HistoryEncoder<Raw> {
     return isOwn && isRecord(rawMessage) && this.codec.isRaw(rawMessage)
       ? (rawMessage as Raw)
       : undefined;
+  }
+}
+
+/** Most protocols write a reply's results from its ids alone, so its parts are made on demand. */
+class LazyReply<Raw> implements PastReply<Raw> {
+  #parts: PastReply<Raw>["parts"] | undefined;
+
+  constructor(
+    private readonly message: AssistantMessage,
+    private readonly thoughtsAsText: boolean,
+    readonly raw: Raw | undefined,
+    readonly wireId: (id: string) => string,
+  ) {}
+
+  get parts(): PastReply<Raw>["parts"] {
+    return (this.#parts ??= this.message.content
+      .map((part) => replayable(part, this.thoughtsAsText, this.wireId))
+      .filter((part) => part !== undefined));
+  }
+
+  get calls(): readonly ToolCall[] {
+    return this.parts.filter((part) => part.type === "tool_call");
   }
 }
 

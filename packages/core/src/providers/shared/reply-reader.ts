@@ -2,6 +2,7 @@ import { createParser, type EventSourceParser } from "eventsource-parser";
 import { ConnectionError, LLMError, ResponseValidationError } from "../../errors";
 import { isRecord } from "../../schema/json-schema";
 import { parseJson } from "../../schema/json-text";
+
 import type { Endpoint, Reader, ReplyHead } from "../http/endpoint";
 import { statusError } from "../http/status-errors";
 import { readFailure, ReportedFailure } from "./failures";
@@ -10,6 +11,8 @@ import type { PartWriter } from "./part-writer";
 // The limit on bytes does not bound what tiny pieces cost. No model writes this many.
 const MAX_EVENTS = 500_000;
 const MAX_LINES_PER_EVENT = 100_000;
+// Making a decoder costs more than decoding a usual reply.
+const WHOLE_UTF8 = new TextDecoder();
 
 /** Turns one protocol's JSON into chunks. It may throw anything at JSON of another shape. */
 export interface Decoder {
@@ -22,13 +25,15 @@ export interface Decoder {
 
 /** Reads one HTTP reply: an error, a JSON body or server-sent events. */
 export class ReplyReader implements Reader {
-  readonly #utf8 = new TextDecoder();
+  /** A stream is decoded as it comes, and any other reply at its end. */
+  #utf8: InstanceType<typeof TextDecoder> | undefined;
+  readonly #pieces: Uint8Array[] = [];
   #head!: ReplyHead;
   #events: EventSourceParser | undefined;
   #eventCount = 0;
   #linesSinceEvent = 0;
   #isEnding = false;
-  /** The body or, in a stream, the lines that are not events: some servers put a JSON reply there. */
+  /** In a stream, the lines that are not events: some servers put a JSON reply there. */
   #text = "";
 
   constructor(
@@ -49,9 +54,9 @@ export class ReplyReader implements Reader {
   }
 
   data(bytes: Uint8Array): Promise<void> | undefined {
-    const text = this.#utf8.decode(bytes, { stream: true });
-    if (this.#events) this.#feed(this.#events, text);
-    else this.#text += text;
+    if (this.#events)
+      this.#feed(this.#events, (this.#utf8 ??= new TextDecoder()).decode(bytes, { stream: true }));
+    else this.#pieces.push(bytes);
     return this.writer.takeBackPressure();
   }
 
@@ -59,7 +64,7 @@ export class ReplyReader implements Reader {
     this.#isEnding = true;
     // A last event may lack its blank line.
     this.#events?.feed("\n\n");
-    const text = this.#text;
+    const text = this.#events ? this.#text : decodeWhole(this.#pieces);
     const json = parse(text);
     if (this.#head.status >= 300 || json?.error) throw this.#failure(json, text);
 
@@ -139,6 +144,12 @@ export class ReplyReader implements Reader {
 function parse(text: string): Record<string, unknown> | undefined {
   const json = parseJson(text);
   return isRecord(json) ? json : undefined;
+}
+
+function decodeWhole(pieces: readonly Uint8Array[]): string {
+  if (pieces.length === 1) return WHOLE_UTF8.decode(pieces[0]);
+  const utf8 = new TextDecoder();
+  return pieces.map((piece) => utf8.decode(piece, { stream: true })).join("") + utf8.decode();
 }
 
 function linesIn(text: string): number {
