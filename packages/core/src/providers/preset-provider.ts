@@ -61,7 +61,8 @@ export class PresetProvider implements Provider {
       const protocol = await LOADERS[name](new Connection(this.id, this.#preset, this.#options));
       this.#loaded[name] ??= protocol;
     }
-    return this.#loaded[name].send(request, emit);
+    // Returning a promise from an async function would cost two more.
+    await this.#loaded[name].send(request, emit);
   }
 
   #protocolFor(request: ProviderRequest, suffix: string | undefined): ProtocolName {

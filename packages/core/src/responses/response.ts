@@ -58,21 +58,28 @@ export let internals: {
   round(response: Response): Round;
 };
 
-export async function request<Answer>(outgoing: Outgoing): Promise<Response<Answer>> {
-  const { conversation, turn } = await takeTurn(outgoing);
-  return internals.open(conversation, turn, outgoing.options.signal);
+/** @param previous The response that is being resumed, which an error then carries. */
+export async function request<Answer>(
+  outgoing: Outgoing,
+  previous?: Response,
+): Promise<Response<Answer>> {
+  try {
+    const { conversation, turn } = await takeTurn(outgoing);
+    return await internals.open(conversation, turn, outgoing.options.signal);
+  } catch (error) {
+    throw previous ? withResponse(error, previous) : error;
+  }
 }
 
 /** What `resume` does, for a response that may have been streamed. */
-export async function resumeFrom<Answer>(
+export function resumeFrom<Answer>(
   previous: Response<Answer>,
   args: ResumeArguments,
 ): Promise<Response<Answer>> {
-  const outgoing = internals.next(previous, args);
   try {
-    return await request(outgoing);
+    return request(internals.next(previous, args), previous);
   } catch (error) {
-    throw withResponse(error, previous);
+    return Promise.reject(error);
   }
 }
 

@@ -32,6 +32,8 @@ export type Offered = ReadonlyMap<string, Runnable>;
 export class Round {
   readonly states: readonly CallState[];
   readonly #reads: Queue;
+  readonly #isProposed: boolean;
+  #unclosed: number;
   /** Ends when the latest write has, with all of its middleware. */
   #lastWrite: Promise<unknown> | undefined;
 
@@ -41,8 +43,10 @@ export class Round {
     public policy: Policy,
     toolCalls: readonly ToolCall[],
     replyId: string,
-    private readonly missingDecision?: () => Error,
+    private missingDecision?: (() => Error) | undefined,
   ) {
+    this.#isProposed = missingDecision !== undefined;
+    this.#unclosed = toolCalls.length;
     this.states = toolCalls.map((toolCall, position) => ({
       toolCall,
       idempotencyKey: `${replyId}-${position}`,
@@ -221,7 +225,7 @@ export class Round {
     const layers = this.policy.middleware.flatMap((hooks) => hooks.schedule ?? []);
     const attempt = scheduleSeam.run(this.#runOf(state, options), layers, wait).then(
       (output) => {
-        state.attempt = undefined;
+        state.attempt = state.scope = undefined;
         return this.#keep(state, output, options);
       },
       (thrown: unknown) => {
@@ -246,7 +250,7 @@ export class Round {
       idempotencyKey,
       decision,
       origin: this.policy.origin,
-      isProposed: this.missingDecision !== undefined,
+      isProposed: this.#isProposed,
       write: typeof write === "function" ? "confirm" : write,
     };
   }
@@ -310,7 +314,10 @@ export class Round {
     // A call that an abort kept from starting stays open, so that a later run can make it.
     const { error } = output;
     const staysOpen = signal?.aborted && error instanceof ToolCancelledError && !error.started;
-    return state.output ?? (staysOpen ? output : (state.output = output));
+    if (state.output || staysOpen) return state.output ?? output;
+    // The history keeps this round through its calls, and must not keep every earlier response with it.
+    if (--this.#unclosed === 0) this.missingDecision = undefined;
+    return (state.output = output);
   }
 }
 

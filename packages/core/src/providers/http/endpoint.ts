@@ -1,14 +1,7 @@
-import {
-  AbortError,
-  ConnectionError,
-  messageOf,
-  onAbort,
-  ResponseValidationError,
-  TimeoutError,
-  UsageError,
-} from "../../errors";
+import { AbortError, ConnectionError, messageOf, UsageError } from "../../errors";
 import type { ProviderOptions, ProviderRequest } from "../provider";
 import type { Body } from "./body";
+import { Exchange, type Reader } from "./exchange";
 import { fetchTransport } from "./fetch-transport";
 import { nodeTransport } from "./node-transport";
 import type { Transport } from "./transport";
@@ -16,21 +9,8 @@ import type { Transport } from "./transport";
 const DEFAULT_TIMEOUT_MS = 600_000;
 // Reasoning models can think for minutes before their first event.
 const DEFAULT_STALL_TIMEOUT_MS = 300_000;
-const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 // Local servers take keys such as "x", and hiding every "x" would garble messages.
 const MIN_SECRET_LENGTH = 6;
-
-export interface ReplyHead {
-  readonly status: number;
-  readonly header: (name: string) => string | undefined;
-}
-
-/** Takes a reply as it comes. Whatever it throws ends the exchange. */
-export interface Reader {
-  head(head: ReplyHead): void;
-  data(bytes: Uint8Array): Promise<void> | undefined;
-  end(): void;
-}
 
 /** One URL of a provider, with the credentials for it. They stay in private fields. */
 export class Endpoint {
@@ -89,94 +69,21 @@ export class Endpoint {
   ): Promise<void> {
     const { signal, stream } = request;
     if (signal?.aborted) return Promise.reject(new AbortError(signal));
-    const { provider, address } = this;
     const { timeoutMs: wholeMs = DEFAULT_TIMEOUT_MS, stallTimeoutMs = DEFAULT_STALL_TIMEOUT_MS } =
       this.#options;
-    const timeoutMs = request.timeoutMs ?? (stream ? undefined : wholeMs);
-
     return new Promise((resolve, reject) => {
-      let isOver = false;
-      let isUnread = false;
-      let size = 0;
-
-      const close = (): void => {
-        isOver = true;
-        clearTimeout(deadline);
-        clearTimeout(stall);
-        stopWaiting?.();
-      };
-      const fail = (error: unknown): undefined => {
-        if (isOver) return;
-        close();
-        reject(error);
-        cancel();
-      };
-      const attempt = <Result>(step: () => Result): Result | undefined => {
-        try {
-          return isOver ? undefined : step();
-        } catch (error) {
-          return fail(error);
-        }
-      };
-      const read = (bytes: Uint8Array): Promise<void> | undefined => {
-        if ((size += bytes.length) > MAX_REPLY_BYTES) {
-          throw new ResponseValidationError(
-            `${address} sent more than ${MAX_REPLY_BYTES} bytes. Check the provider's baseUrl.`,
-            { provider },
-          );
-        }
-        stall?.refresh();
-        const behind = reader.data(bytes);
-        if (!behind) return undefined;
-        // A stream that nobody reads does not keep the process alive.
-        isUnread = true;
-        stall?.unref();
-        return behind.then(() => {
-          isUnread = false;
-          if (!isOver) stall?.ref().refresh();
-        });
-      };
-
-      const cancel = this.#transport(
-        { url: this.#url, headers: this.#headers, body },
-        {
-          head: (status, header) => attempt(() => reader.head({ status, header })),
-          data: (bytes) => attempt(() => read(bytes)),
-          end: () =>
-            attempt(() => {
-              reader.end();
-              close();
-              resolve();
-            }),
-          fail: (cause) => isOver || fail(this.#connectionError(cause)),
-        },
+      const exchange = new Exchange(this, reader, resolve, reject);
+      const cancel = this.#transport({ url: this.#url, headers: this.#headers, body }, exchange);
+      exchange.watch(
+        cancel,
+        signal,
+        request.timeoutMs ?? (stream ? undefined : wholeMs),
+        stream ? stallTimeoutMs : undefined,
       );
-      const late = (what: string): TimeoutError =>
-        new TimeoutError(`${address} ${what}`, { provider });
-      const deadline =
-        timeoutMs === undefined
-          ? undefined
-          : setTimeout(
-              () =>
-                fail(late(`did not answer within ${timeoutMs} ms. Try again, or raise timeoutMs.`)),
-              timeoutMs,
-            );
-      const onStall = (): undefined =>
-        fail(
-          isUnread
-            ? new UsageError(
-                `A stream was left unread for ${stallTimeoutMs} ms, and was closed. Read it, or call finish() or abort().`,
-              )
-            : late(
-                `was silent for ${stallTimeoutMs} ms. Try again, or raise the provider's stallTimeoutMs.`,
-              ),
-        );
-      const stall = stream ? setTimeout(onStall, stallTimeoutMs) : undefined;
-      const stopWaiting = onAbort(signal, () => fail(new AbortError(signal!)));
     });
   }
 
-  #connectionError(thrown: unknown): ConnectionError {
+  connectionError(thrown: unknown): ConnectionError {
     // A custom fetch may hang its whole request on the error, so only these facts are kept.
     const { cause: inner = thrown } = Object(thrown) as Error;
     const { code } = Object(inner) as { code?: unknown };

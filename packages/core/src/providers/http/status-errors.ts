@@ -8,7 +8,8 @@ import {
   ServerError,
 } from "../../errors";
 import type { Failure } from "../shared/failures";
-import type { Endpoint, ReplyHead } from "./endpoint";
+import type { Endpoint } from "./endpoint";
+import type { ReplyHead } from "./exchange";
 
 const MAX_QUOTED_LENGTH = 500;
 

@@ -3,7 +3,8 @@ import { ConnectionError, LLMError, ResponseValidationError } from "../../errors
 import { isRecord } from "../../schema/json-schema";
 import { parseJson } from "../../schema/json-text";
 
-import type { Endpoint, Reader, ReplyHead } from "../http/endpoint";
+import type { Endpoint } from "../http/endpoint";
+import type { Reader, ReplyHead } from "../http/exchange";
 import { statusError } from "../http/status-errors";
 import { readFailure, ReportedFailure } from "./failures";
 import type { PartWriter } from "./part-writer";

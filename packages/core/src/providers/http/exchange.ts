@@ -1,0 +1,135 @@
+import {
+  AbortError,
+  onAbort,
+  ResponseValidationError,
+  TimeoutError,
+  UsageError,
+} from "../../errors";
+import type { Endpoint } from "./endpoint";
+import type { HttpReceiver } from "./transport";
+
+const MAX_REPLY_BYTES = 64 * 1024 * 1024;
+
+export interface ReplyHead {
+  readonly status: number;
+  readonly header: (name: string) => string | undefined;
+}
+
+/** Takes a reply as it comes. Whatever it throws ends the exchange. */
+export interface Reader {
+  head(head: ReplyHead): void;
+  data(bytes: Uint8Array): Promise<void> | undefined;
+  end(): void;
+}
+
+/** One request in flight: it passes the reply to a reader, within the limits of size and time. */
+export class Exchange implements HttpReceiver {
+  #isOver = false;
+  #isUnread = false;
+  #size = 0;
+  #cancel: (() => void) | undefined;
+  #stopWaiting: (() => void) | undefined;
+  #deadline: NodeJS.Timeout | undefined;
+  #stall: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly reader: Reader,
+    private readonly resolve: () => void,
+    private readonly reject: (error: unknown) => void,
+  ) {}
+
+  watch(
+    cancel: () => void,
+    signal: AbortSignal | undefined,
+    timeoutMs: number | undefined,
+    stallMs: number | undefined,
+  ): void {
+    this.#cancel = cancel;
+    if (timeoutMs !== undefined)
+      this.#deadline = setTimeout(
+        () => this.#late(`did not answer within ${timeoutMs} ms. Try again, or raise timeoutMs.`),
+        timeoutMs,
+      );
+    if (stallMs !== undefined) this.#stall = setTimeout(() => this.#stalled(stallMs), stallMs);
+    if (signal) this.#stopWaiting = onAbort(signal, () => this.#stop(new AbortError(signal)));
+  }
+
+  head(status: number, header: ReplyHead["header"]): void {
+    this.#attempt(() => this.reader.head({ status, header }));
+  }
+
+  data(bytes: Uint8Array): Promise<void> | undefined {
+    return this.#attempt(() => this.#read(bytes));
+  }
+
+  end(): void {
+    this.#attempt(() => {
+      this.reader.end();
+      this.#close();
+      this.resolve();
+    });
+  }
+
+  fail(cause: unknown): void {
+    if (!this.#isOver) this.#stop(this.endpoint.connectionError(cause));
+  }
+
+  #read(bytes: Uint8Array): Promise<void> | undefined {
+    if ((this.#size += bytes.length) > MAX_REPLY_BYTES) {
+      const { address, provider } = this.endpoint;
+      throw new ResponseValidationError(
+        `${address} sent more than ${MAX_REPLY_BYTES} bytes. Check the provider's baseUrl.`,
+        { provider },
+      );
+    }
+    this.#stall?.refresh();
+    const behind = this.reader.data(bytes);
+    if (!behind) return undefined;
+    // A stream that nobody reads does not keep the process alive.
+    this.#isUnread = true;
+    this.#stall?.unref();
+    return behind.then(() => {
+      this.#isUnread = false;
+      if (!this.#isOver) this.#stall?.ref().refresh();
+    });
+  }
+
+  #attempt<Result>(step: () => Result): Result | undefined {
+    try {
+      return this.#isOver ? undefined : step();
+    } catch (error) {
+      this.#stop(error);
+      return undefined;
+    }
+  }
+
+  #stalled(ms: number): void {
+    if (this.#isUnread)
+      this.#stop(
+        new UsageError(
+          `A stream was left unread for ${ms} ms, and was closed. Read it, or call finish() or abort().`,
+        ),
+      );
+    else this.#late(`was silent for ${ms} ms. Try again, or raise the provider's stallTimeoutMs.`);
+  }
+
+  #late(what: string): void {
+    const { address, provider } = this.endpoint;
+    this.#stop(new TimeoutError(`${address} ${what}`, { provider }));
+  }
+
+  #stop(error: unknown): void {
+    if (this.#isOver) return;
+    this.#close();
+    this.reject(error);
+    this.#cancel?.();
+  }
+
+  #close(): void {
+    this.#isOver = true;
+    clearTimeout(this.#deadline);
+    clearTimeout(this.#stall);
+    this.#stopWaiting?.();
+  }
+}
