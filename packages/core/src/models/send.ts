@@ -17,8 +17,9 @@ import { signalOf } from "../tools/context";
 import type { Origin } from "../tools/host";
 import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
 import type { Authorize } from "../tools/policy";
+import { isThenable } from "../tools/run-scope";
 import { definitionOf } from "../tools/tool";
-import { offeredBy, Toolkit } from "../tools/toolkit";
+import { offeredBy, type Toolkit, toolkitOf } from "../tools/toolkit";
 import { answerAsText, prepareFormat, sendFormatted } from "./formatting";
 import { type Host, ORIGIN, originOf } from "./host";
 import { checkMiddleware, type Middleware, type ModelRequest, requestSeam } from "./middleware";
@@ -35,7 +36,7 @@ export function newConversation<Deps>(
   return {
     origin,
     model,
-    toolkit: tools instanceof Toolkit ? tools : new Toolkit(tools),
+    toolkit: toolkitOf(tools),
     format,
     ctx,
     authorize: authorize as Authorize | undefined,
@@ -53,12 +54,9 @@ async function send(
   const { toolkit, format, ctx, middleware, limits } = conversation;
   const origin: Origin<Host> = conversation.origin;
   const providers = origin.host?.providers;
-  const offered = toolkit.tools.map(definitionOf);
-  for (const tool of offeredBy(toolkit).values()) {
-    tool.factoryIn?.(origin.host);
-    const preparing = tool.definition().prepare();
-    if (preparing) await preparing;
-  }
+  let offered = readyTools.get(toolkit) ?? prepareTools(toolkit, origin);
+  if (isThenable(offered)) offered = await offered;
+  const tools = offered;
   if (format) await prepareFormat(format);
   const signal = signalOf(options.signal, ctx);
   if (signal?.aborted) throw new AbortError(signal);
@@ -99,7 +97,7 @@ async function send(
       signal: request.signal,
       sink,
       failures,
-      attempt: (each) => sendToProvider(each, request, offered, conversation, sink),
+      attempt: (each) => sendToProvider(each, request, tools, conversation, sink),
     });
     if (isUnchanged) model = answered;
     return reply;
@@ -107,6 +105,22 @@ async function send(
   // Middleware may be waiting on something that does not heed the signal.
   const reply = await untilAborted(pending, signal, () => Promise.reject(new AbortError(signal!)));
   return { reply, model, retryFailures: failures };
+}
+
+const readyTools = new WeakMap<Toolkit, readonly ToolSpec[]>();
+
+/** Finds the tools' classes, and fails if the host has no instance for one that was listed by its class. */
+function prepareTools(
+  toolkit: Toolkit,
+  { host }: Origin,
+): readonly ToolSpec[] | Promise<readonly ToolSpec[]> {
+  const runnables = [...offeredBy(toolkit).values()];
+  for (const tool of runnables) tool.factoryIn?.(host);
+  const specs = Object.freeze(toolkit.tools.map(definitionOf));
+  const preparing = specs.flatMap((definition) => definition.prepare() ?? []);
+  if (preparing.length > 0) return Promise.all(preparing).then(() => specs);
+  if (!runnables.some((tool) => "factoryIn" in tool)) readyTools.set(toolkit, specs);
+  return specs;
 }
 
 function sendToProvider(

@@ -77,6 +77,23 @@ export class Toolkit {
   }
 }
 
+const lastToolkits = new WeakMap<object, { listed: readonly object[]; toolkit: Toolkit }>();
+
+/** The same toolkit for the same tools as last time, so that what is known of it is not worked out for every call. */
+export function toolkitOf(tools: Tools = []): Toolkit {
+  if (tools instanceof Toolkit) return tools;
+  const listed = collectTools(tools);
+  const last = listed[0] && lastToolkits.get(listed[0]);
+  if (
+    last?.listed.length === listed.length &&
+    listed.every((tool, index) => tool === last.listed[index])
+  )
+    return last.toolkit;
+  const toolkit = new Toolkit(listed);
+  if (listed[0]) lastToolkits.set(listed[0], { listed, toolkit });
+  return toolkit;
+}
+
 /** @param self The service whose `@tool` methods may be listed bare. */
 export function collectTools(tools: Tools, self?: object): (Tool | WebSearchTool)[] {
   if (!(tools instanceof Toolkit || Array.isArray(tools))) {

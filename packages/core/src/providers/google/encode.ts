@@ -8,7 +8,7 @@ import type {
   Tool,
   ToolConfig,
 } from "@google/genai" with { "resolution-mode": "import" };
-import { type Body, listOf } from "../http/body";
+import { type Body, listOf, withItem } from "../http/body";
 import { fitLevel, type Traits, traitsOf } from "../model-table";
 import type { Params, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
@@ -59,19 +59,18 @@ export class GeminiEncoder {
   encode(request: ProviderRequest): Body {
     const traits = traitsOf(request.modelName);
     // Gemini's subset is sent whether or not calls are held to it.
-    const declarations = this.#tools.encode(request.tools, (tool) => {
+    const declarations = this.#tools.list(request, (tool) => {
       const subset = toStrictSchema(tool.parameters, DIALECTS.google);
       return "schema" in subset ? subset : undefined;
     });
     const tools =
-      declarations.length > 0 ? ['{"functionDeclarations":[', ...listOf(declarations), "]}"] : [];
+      declarations.length > 0 ? ['{"functionDeclarations":[', ...declarations, "]}"] : [];
     if (request.webSearch && tools.length > 0 && !traits.richTools)
       unsupported(
         request,
         "web search beside other tools",
         "Use Gemini 3 or later, or only one of the two.",
       );
-    if (request.webSearch) tools.push(tools.length > 0 ? `,${WEB_SEARCH}` : WEB_SEARCH);
 
     const params = paramsWithout(request, [traits.thinking === "none" && "thinking"]);
     const system = systemTexts(request);
@@ -92,7 +91,7 @@ export class GeminiEncoder {
     };
     return writeBody(fields, this.connection.extras(request), {
       contents: listOf(this.#history.encode(request)),
-      tools,
+      tools: request.webSearch ? withItem(tools, WEB_SEARCH) : tools,
     });
   }
 

@@ -65,6 +65,10 @@ export function listOf(items: readonly (Items | string)[]): Body {
   return parts;
 }
 
+export function withItem(list: Body, json: string): Body {
+  return [...list, list.length > 0 ? `,${json}` : json];
+}
+
 export function textOf(body: Body): string {
   return body.map((part) => (typeof part === "string" ? part : decoder.decode(part))).join("");
 }

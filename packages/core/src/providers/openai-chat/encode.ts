@@ -43,10 +43,10 @@ export class ChatEncoder {
         "web search over Chat Completions",
         "Use a model on the Responses API, Anthropic or Google.",
       );
-    const tools = this.#tools.encode(request.tools, (tool) =>
+    const tools = this.#tools.list(request, (tool) =>
       strictSchemaOf(tool, DIALECTS.openai, this.connection, request),
     );
-    const lists = { messages: listOf(this.#history.encode(request)), tools: listOf(tools) };
+    const lists = { messages: listOf(this.#history.encode(request)), tools };
     return writeBody(this.#renamed(fieldsOf(request)), this.connection.extras(request), lists);
   }
 

@@ -3,7 +3,7 @@ import type {
   ResponseCreateParams,
   WebSearchTool,
 } from "openai/resources/responses/responses";
-import { type Body, listOf } from "../http/body";
+import { type Body, listOf, withItem } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
@@ -30,13 +30,13 @@ export class ResponsesEncoder {
   constructor(private readonly connection: Connection) {}
 
   encode(request: ProviderRequest): Body {
-    const tools = this.#tools.encode(request.tools, (tool) =>
+    const tools = this.#tools.list(request, (tool) =>
       strictSchemaOf(tool, DIALECTS.openai, this.connection, request),
     );
 
     return writeBody(fieldsOf(request), this.connection.extras(request), {
       input: listOf(this.#history.encode(request)),
-      tools: listOf(request.webSearch ? [...tools, WEB_SEARCH] : tools),
+      tools: request.webSearch ? withItem(tools, WEB_SEARCH) : tools,
     });
   }
 }

@@ -1,6 +1,6 @@
 import { FeatureNotSupportedError } from "../../errors";
 import type { JsonSchema } from "../../schema/json-schema";
-import { type Items, storeItems } from "../http/body";
+import { type Body, type Items, listOf, storeItems } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "./connection";
@@ -41,9 +41,22 @@ export class ToolEncoder {
   readonly #plain = new WeakMap<ToolSpec, Items>();
   readonly #strict = new WeakMap<ToolSpec, Items>();
 
+  readonly #lists = new WeakMap<readonly ToolSpec[], { modelName: string; list: Body }>();
+
   constructor(
     private readonly toWire: (tool: ToolSpec, parameters: JsonSchema, isStrict: boolean) => object,
   ) {}
+
+  /** A request's whole list, where each tool's strictness depends on the model alone. */
+  list(
+    { tools, modelName }: ProviderRequest,
+    strictOf: (tool: ToolSpec) => StrictSchema | undefined,
+  ): Body {
+    let known = this.#lists.get(tools);
+    if (known?.modelName !== modelName)
+      this.#lists.set(tools, (known = { modelName, list: listOf(this.encode(tools, strictOf)) }));
+    return known.list;
+  }
 
   encode(
     tools: readonly ToolSpec[],
