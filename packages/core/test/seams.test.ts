@@ -52,6 +52,23 @@ test("a method with NestJS's guards never runs where nothing can run them", asyn
   expect(desk.log).toEqual([]);
 });
 
+test("a class that lists its own tools while it is being decorated loses no tool or guard", async () => {
+  const ListsEarly = (target: object, _key: string) =>
+    void llm.toolsOf(target.constructor as any, "first");
+  @Guarded
+  class Early {
+    @ListsEarly @tool first() {}
+    @ListsEarly @tool second() {}
+  }
+  const outputs = await (
+    await propose([["first"], ["second"]], { tools: [new Early()] })
+  ).executeTools();
+  expect(outputs.map(({ error }) => error?.name)).toEqual([
+    "ToolUnauthorizedError",
+    "ToolUnauthorizedError",
+  ]);
+});
+
 test("a host supplies providers, instances and a check of each method", async () => {
   const [desk, providers] = [new Desk(), new ProviderRegistry()];
   providers.register(

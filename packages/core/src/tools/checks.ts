@@ -80,7 +80,7 @@ function guardOf(member: Member | undefined, host: ToolHost | undefined): Author
   const { key, Class, methods, hasGuards } = member;
   const authorize = host?.authorize;
   if (authorize) return (request) => authorize({ ...request, Class, methods });
-  if (!hasGuards) return undefined;
+  if (!hasGuards()) return undefined;
   return () => {
     throw new UsageError(
       `${Class.name}.${key} has @UseGuards, and there is no NestJS application to run them. Import ToolscopeModule, and call it in a request or inside ToolscopeService.run().`,

@@ -23,6 +23,9 @@ export interface Declaration {
 /** @param holder The class or, under standard decorators, its metadata object. */
 export function declareTool(holder: object, declaration: Declaration): void {
   Reflect.defineMetadata(DECLARATIONS, [...declarationsOn(holder), declaration], holder);
+  // One of the class's own decorators may have listed its tools already.
+  for (const level of [holder, (holder as Partial<Class>).prototype ?? holder])
+    membersByLevel.delete(level);
 }
 
 function declarationsOn(holder: object): Declaration[] {
@@ -37,8 +40,8 @@ export interface Member {
   /** The most derived class, which may only inherit the method. */
   readonly Class: ServiceClass;
   readonly methods: MethodRequest["methods"];
-  /** Whether the method or its class has NestJS's `@UseGuards`. */
-  readonly hasGuards: boolean;
+  /** Whether the method or its class has NestJS's `@UseGuards`. Asked late, since class decorators run last. */
+  readonly hasGuards: () => boolean;
 }
 
 interface Class {
@@ -94,7 +97,9 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
         ]),
       ];
       const Class = lineage[0] as ServiceClass;
-      const hasGuards = [Class, ...methods].some((each) => Reflect.hasMetadata("__guards__", each));
+      let isGuarded: boolean | undefined;
+      const hasGuards = (): boolean =>
+        (isGuarded ??= [Class, ...methods].some((each) => Reflect.hasMetadata("__guards__", each)));
       members.set(key, {
         key,
         options,
