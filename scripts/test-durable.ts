@@ -65,7 +65,7 @@ runMain(async () => {
   try {
     const { status } = spawnSync(
       join(ROOT, "node_modules/.bin/jest"),
-      ["--testMatch=**/*.durable.ts", ...process.argv.slice(2)],
+      [...process.argv.slice(2), "--testMatch=**/*.durable.ts"],
       {
         cwd: ROOT,
         stdio: "inherit",

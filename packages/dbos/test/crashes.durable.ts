@@ -12,6 +12,8 @@ import { createDatabase, query, sleep } from "./support";
 
 const RUNS = 200;
 const ROUNDS = 3;
+// DBOS gives a run up after 100 recoveries.
+const MAX_KILLS = 80;
 const server = useVendors();
 const workers: ChildProcess[] = [];
 afterAll(() => workers.forEach((worker) => worker.kill("SIGKILL")));
@@ -86,7 +88,7 @@ test(`${RUNS} runs over 3 workers that are killed at random`, async () => {
   async function kill() {
     for (const [index, pause] of fc.sample(fc.tuple(fc.nat(2), fc.nat(600)), {
       seed: 7,
-      numRuns: 500,
+      numRuns: MAX_KILLS,
       unbiased: true,
     })) {
       await sleep(pause);
@@ -100,11 +102,14 @@ test(`${RUNS} runs over 3 workers that are killed at random`, async () => {
   async function watch() {
     for (; !isOver; await sleep(300)) {
       const open = await client.listWorkflows({ status: ["PENDING", "ENQUEUED"] });
-      for (const { workflowID } of open.filter((each) => paying.includes(each.workflowID))) {
-        // A decision that is already on its way may be taken between these two.
-        for (const { id } of await pendingApprovals(workflowID, client))
-          await approve(workflowID, id, client).catch(() => undefined);
-      }
+      const waiting = open.filter((each) => paying.includes(each.workflowID));
+      await Promise.all(
+        waiting.map(async ({ workflowID }) => {
+          // A decision that is already on its way may be taken between these two.
+          for (const { id } of await pendingApprovals(workflowID, client))
+            await approve(workflowID, id, client).catch(() => undefined);
+        }),
+      );
       isOver = open.length === 0;
     }
   }
