@@ -115,7 +115,8 @@ async function send(
     DECIDED_EVENT + message.id,
     RECEIPT_SECONDS,
   );
-  if (held !== !message.approved) return held !== null;
+  if (held === null) return false;
+  if (held === message.approved) return true;
   throw new llm.UsageError(
     `Call "${message.id}" of workflow ${workflowID} was ${held ? "approved" : "denied"} by someone else first, and that holds. List pendingApprovals again.`,
   );

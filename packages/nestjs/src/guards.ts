@@ -1,7 +1,7 @@
 import { type CanActivate, ForbiddenException, type Type } from "@nestjs/common";
 import { isObservable, lastValueFrom } from "rxjs";
 
-import type { MethodRequest } from "toolscope/integration";
+import { type MethodRequest, standIn } from "toolscope/integration";
 import type { Wrapper } from "./application";
 import { executionContext, noRequest } from "./execution-context";
 import type { Scope } from "./scope";
@@ -33,13 +33,11 @@ export function runGuards(scope: Scope, request: MethodRequest): boolean | Promi
 }
 
 function policyOf(Class: object, methods: readonly object[]): Policy {
-  const handler = Object.defineProperty((): void => undefined, "name", {
-    value: (methods[0] as Function).name,
-  });
-  for (const method of methods) {
-    for (const key of Reflect.getOwnMetadataKeys(method))
-      Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, method), handler);
-  }
+  const versions = methods as readonly (() => void)[];
+  const handler = (): void => undefined;
+  for (const method of versions) standIn(method, handler);
+  // A wrapper's own name says nothing.
+  Object.defineProperty(handler, "name", { value: versions[0]!.name });
 
   const keys: unknown[] = [
     ...Reflect.getMetadataKeys(Class),

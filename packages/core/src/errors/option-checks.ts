@@ -1,7 +1,7 @@
 import { UsageError } from "./base";
 
 // Node fires a longer timer at once.
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** An ignored option could be a safety rule that the caller believes to be in force. */
 export function refuseUnknownOptions(

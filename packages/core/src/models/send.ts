@@ -54,9 +54,8 @@ async function send(
   const { toolkit, format, ctx, middleware, limits } = conversation;
   const origin: Origin<Host> = conversation.origin;
   const providers = origin.host?.providers;
-  let offered = readyTools.get(toolkit) ?? prepareTools(toolkit, origin);
-  if (isThenable(offered)) offered = await offered;
-  const tools = offered;
+  const prepared = readyTools.get(toolkit) ?? prepareTools(toolkit, origin);
+  const tools = isThenable(prepared) ? await prepared : prepared;
   if (format) await prepareFormat(format);
   const signal = signalOf(options.signal, ctx);
   if (signal?.aborted) throw new AbortError(signal);

@@ -1,4 +1,4 @@
-import { refuseUnknownOptions, UsageError } from "../errors";
+import { MAX_TIMER_MS, refuseUnknownOptions, UsageError } from "../errors";
 import { isRecord } from "./json-schema";
 
 /** What one option has to be, in words and as a test. */
@@ -20,7 +20,7 @@ export const optionRules = {
   /** For an option that something else judges. */
   anything: ["anything", () => true] as OptionRule,
   /** By default it can be a timer's delay: Node fires a longer one at once. */
-  wholeNumber: (min: number, max = 2 ** 31 - 1): OptionRule => [
+  wholeNumber: (min: number, max = MAX_TIMER_MS): OptionRule => [
     `a whole number from ${min} to ${max}`,
     (value) => Number.isInteger(value) && (value as number) >= min && (value as number) <= max,
   ],

@@ -53,13 +53,11 @@ export function listOf(items: readonly (Items | string)[]): Body {
       continue;
     }
     let { end } = first;
-    for (
-      let next;
-      (next = items[position + 1] as Partial<Items> | undefined)?.block === first.block &&
-      next!.start === end;
-      position++
-    )
-      end = next!.end!;
+    for (; position + 1 < items.length; position++) {
+      const next = items[position + 1]!;
+      if (typeof next === "string" || next.block !== first.block || next.start !== end) break;
+      end = next.end;
+    }
     parts.push(first.block.bytes.subarray(first.start + skipped, end));
   }
   return parts;

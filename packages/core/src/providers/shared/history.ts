@@ -131,12 +131,10 @@ function replayable(
   if (part.type === "text") return part.text === "" ? undefined : part;
   if (part.type === "thought")
     return thoughtsAsText ? { type: "text", text: `**Thinking:** ${part.thought}` } : undefined;
-  const name = /^[a-zA-Z_][\w-]{0,63}$/.test(part.name)
-    ? part.name
-    : part.name
-        .replace(/[^\w-]/g, "_")
-        .replace(/^(?![a-zA-Z_])/, "_")
-        .slice(0, 64);
+  const name = part.name
+    .replace(/[^\w-]/g, "_")
+    .replace(/^(?![a-zA-Z_])/, "_")
+    .slice(0, 64);
   return { type: "tool_call", id: wireId(part.id), name, args: objectText(part.args) };
 }
 

@@ -31,6 +31,7 @@ import { BEFORE_ROUND, LOOP, type RunToolsOptions, SETTLE, ToolLoop } from "../t
 import { validate, type ValidateArguments } from "../validate";
 import { LiveReply } from "./live-reply";
 import { type PartStream, partStreams, prettyPieces } from "./part-streams";
+import { utf8Stream } from "./utf8-stream";
 
 /** Sends a request, and resolves once the server has accepted it. */
 export let openStream: <Answer>(
@@ -226,23 +227,7 @@ export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
   toReadableStream(
     source: AsyncIterator<string> = this.textStream(""),
   ): ReadableStream<Uint8Array> {
-    const encoder = new TextEncoder();
-    let held = "";
-    return new ReadableStream<Uint8Array>({
-      async pull(controller): Promise<void> {
-        for (;;) {
-          const { value = "", done } = (await source.next()) as IteratorResult<string, undefined>;
-          const text = held + value;
-          // A delta can end between the two halves of a character.
-          held = !done && /[\uD800-\uDBFF]$/.test(text) ? text.slice(-1) : "";
-          if (text.length > held.length)
-            controller.enqueue(encoder.encode(held ? text.slice(0, -1) : text));
-          if (done) controller.close();
-          if (done || text.length > held.length) return;
-        }
-      },
-      cancel: (reason): void => this.abort(reason),
-    });
+    return utf8Stream(source, (reason) => this.abort(reason));
   }
 
   /** Waits for the whole reply. */
