@@ -1,6 +1,8 @@
 import { messageOf, ToolExecutionError, type ToolNotFoundError } from "../errors";
 import { exceedsBytes } from "../schema/parse-arguments";
+import type { Signature } from "../schema/signature";
 import { modelViewOf, toJson } from "../schema/to-json";
+import type { ToolCall } from "./content";
 import type { Image } from "./media";
 import { splitImages } from "./result-images";
 import { loadError, type SavedError, saveError } from "./saved-error";
@@ -99,4 +101,13 @@ export class ToolOutput<Result = unknown> {
       modelText: followsFromResult ? undefined : this.#modelText,
     };
   }
+}
+
+/** The output of a tool that has returned. */
+export function outputOf(
+  { id, name }: ToolCall,
+  result: unknown,
+  _signature: Omit<Signature, "bindings">,
+): ToolOutput {
+  return new ToolOutput({ id, name, result });
 }

@@ -21,6 +21,8 @@ export interface DtoClass {
 /** How one of the function's parameters gets its value from the model's arguments. */
 export type Binding =
   | { readonly kind: "context" }
+  /** A framework's parameter decorator supplies it, so the model is not offered it. */
+  | { readonly kind: "injected"; readonly name: string }
   | { readonly kind: "named" | "rest"; readonly name: string }
   | { readonly kind: "destructured"; readonly fields: readonly string[]; readonly dto?: number };
 
@@ -39,6 +41,8 @@ export interface Signature {
    */
   readonly accepted?: JsonSchema;
   readonly bindings: readonly Binding[];
+  /** The arguments whose default is anything but a constant string, number, boolean or null. */
+  readonly computedDefaults?: readonly string[];
   /** Keyed by JSON Pointers into the schema that is checked. */
   readonly conversions?: Readonly<Record<string, Conversion>>;
   readonly classes?: readonly DtoClass[];

@@ -7,7 +7,7 @@ import {
   ToolNotFoundError,
 } from "../errors";
 import type { ToolCall } from "../messages/content";
-import { ToolOutput } from "../messages/tool-output";
+import { outputOf, ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { check, readied, type Runnable } from "./checks";
 import type { Checked } from "./definition";
@@ -70,7 +70,7 @@ function execute(
   scope: RunScope,
 ): ToolOutput | Promise<ToolOutput> {
   const succeeded = (result: unknown): ToolOutput =>
-    new ToolOutput({ id: toolCall.id, name: toolCall.name, result });
+    outputOf(toolCall, result, tool.definition().shape);
   try {
     scope.started = true;
     const result = tool.invoke(tool.definition().shape.toPositional(checked, scope));
