@@ -61,6 +61,28 @@ test("any trimmed history is one that the provider accepts, and is within its li
   );
 });
 
+test("trim never drops what the user said beside tool outputs", async () => {
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.boolean(), { minLength: 1, maxLength: 12 }),
+      fc.integer({ min: 1, max: 12 }),
+      async (speaks, maxMessages) => {
+        const said = speaks.flatMap((does, round) => (does ? `Words ${round}.` : []));
+        const rounds = speaks.flatMap((does, round) => {
+          const [call, { content }] = exchange(`${round}`) as [llm.Message, llm.UserMessage];
+          return [call, user(does ? [...content, `Words ${round}.`] : content)];
+        });
+        const trimmed = trim([user("Prompt."), ...rounds], { maxMessages });
+        await new llm.Model(MODEL).call(trimmed);
+        const sent = JSON.stringify(server.last.messages);
+        expect(sent.match(/Prompt\.|Words \d+\./g)).toEqual(["Prompt.", ...said]);
+        expect(trimmed.length).toBeLessThanOrEqual(Math.max(maxMessages, 4));
+      },
+    ),
+    { seed: 2027, numRuns: 200 },
+  );
+});
+
 test("maxMessages trims what is sent, and the response keeps everything", async () => {
   server.script(...Array(5).fill(calls(["balance"])), says("Done."));
   const response = await (

@@ -4,6 +4,7 @@ import { inspect } from "node:util";
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { llm, tool } from "toolscope";
+import { addHost } from "toolscope/integration";
 import {
   calls,
   completion,
@@ -67,7 +68,7 @@ async function pause(bank = new Bank(), options: llm.RequestOptions = {}) {
 }
 
 const load = (saved: string | object, options: llm.RestoreOptions = {}) =>
-  llm.restore(saved, { tools: [new Bank()], ctx: as("ada"), ...options });
+  llm.restore(saved, { tools: [new Bank()], ctx: as("ada"), fromOwnStore: true, ...options });
 const edited = (response: llm.Response, edit: (saved: any) => unknown) => {
   const saved = JSON.parse(JSON.stringify(response));
   edit(saved);
@@ -99,8 +100,40 @@ describe("a loaded response", () => {
     });
 
     expect(await finish(loaded)).toEqual(await finish(response));
-    expect(loader.log).toEqual(["refund 2", "refund 3"]);
-    expect(loader.keys).toEqual(original.keys.slice(1));
+    expect([original.log, loader.log]).toEqual([
+      ["balance", "email a"],
+      ["refund 2", "refund 3"],
+    ]);
+  });
+
+  test("shares one run of each write with its copies, at once or later", async () => {
+    const bank = new Bank();
+    const saved = (await pause(bank)).save();
+    const click = async (options?: llm.RestoreOptions) => {
+      const copy = await load(saved, { tools: [bank], ...options });
+      const outputs = await copy.executeTools({ approve: () => true });
+      return outputs.slice(2).map(({ error, modelText }) => error?.name ?? modelText);
+    };
+    const outcomes = [...(await Promise.all([click(), click()])), await click()];
+    expect(outcomes).toEqual(Array(3).fill(["refunded", "refunded"]));
+    expect(bank.log.slice(2)).toEqual(["refund 2", "refund 3"]);
+    expect(await click({ ctx: as("eve") })).toEqual(Array(2).fill("ToolUnauthorizedError"));
+  });
+
+  test("does not share a write with another conversation that was given the same reply", async () => {
+    const bank = new Bank();
+    let stored: llm.Reply | undefined;
+    const middleware: llm.Middleware[] = [
+      { request: async (_, next) => (stored ??= await next()) },
+    ];
+    server.script(calls(["email", { to: "a" }]));
+    for (const user of ["ada", "ben"]) {
+      const options = { tools: [bank], ctx: as(user), middleware };
+      await (
+        await load((await llm.model(MODEL).call("Go.", options)).save(), options)
+      ).executeTools();
+    }
+    expect(bank.log).toEqual(["email a", "email a"]);
   });
 
   test("in another process has the same idempotency keys", async () => {
@@ -111,7 +144,7 @@ describe("a loaded response", () => {
       "bank.ts": readFileSync(join(__dirname, "fixtures/bank.ts"), "utf8"),
       "main.ts": `import { readFileSync } from "node:fs"; import { llm } from "toolscope"; import { as, Bank } from "./bank";
         const bank = new Bank();
-        void llm.restore(readFileSync("saved.json", "utf8"), { tools: [bank], ctx: as("ada") })
+        void llm.restore(readFileSync("saved.json", "utf8"), { tools: [bank], ctx: as("ada"), fromOwnStore: true })
           .then((response) => response.executeTools({ approve: () => false })).then(() => console.log(JSON.stringify([bank.log, bank.keys])));`,
     });
     await finish(response);
@@ -214,6 +247,15 @@ describe("a changed file", () => {
     expect(bank.log).toEqual([]);
   });
 
+  test("is refused if it is unsigned and holds an approval that is not spent", async () => {
+    const response = await pause();
+    const unvouched = { fromOwnStore: undefined };
+    await expect(load(response.save(), unvouched)).rejects.toThrow(/not signed.*fromOwnStore/);
+    await load(response.save({ secret: SECRET }), { ...unvouched, secret: SECRET });
+    await response.toolkit.execute(response.toolCalls[2]!);
+    expect((await load(response.save(), unvouched)).pendingApprovals).toHaveLength(1);
+  });
+
   test("is refused if it was signed, though its keys may be reordered", async () => {
     const signed = JSON.parse((await pause()).save({ secret: SECRET }));
     const reversed = JSON.stringify(signed, (_key, value) =>
@@ -236,7 +278,7 @@ describe("a changed file", () => {
   });
 
   test.each<[(saved: any) => unknown, RegExp]>([
-    [(saved) => (saved.version = 2), /version 2.*Upgrade toolscope/],
+    [(saved) => (saved.version = 3), /version 3.*Upgrade toolscope/],
     [(saved) => (saved.version = 0), /not a saved response/],
     [(saved) => delete saved.format, /not a saved response/],
     [(saved) => (saved.toolRounds = "1"), /damaged: toolRounds must be number/],
@@ -264,7 +306,7 @@ describe("a changed file", () => {
           const outcome = await load(altered ?? "").catch((error) => error);
           expect(
             outcome instanceof llm.Response ? JSON.parse(outcome.save()).version : outcome.name,
-          ).toBe(outcome instanceof llm.Response ? 1 : "RestoreError");
+          ).toBe(outcome instanceof llm.Response ? 2 : "RestoreError");
         },
       ),
       { seed: 2027, numRuns: 1500 },
@@ -296,6 +338,21 @@ describe("changed code", () => {
     await expect(load(text, { tools: [new Reworded()] })).resolves.toBeInstanceOf(llm.Response);
     const forced = await load(text, { tools: [new Renamed()], acceptToolChanges: true });
     expect(forced.pendingApprovals.map(({ id }) => id)).toEqual(["refund_2", "refund_3"]);
+  });
+
+  test("cannot drop any of the call's middleware", async () => {
+    const middleware: llm.Middleware[] = [{ onLimit() {} }, { onToolError() {} }];
+    const text = (await pause(new Bank(), { middleware })).save();
+    for (const given of [undefined, [], middleware.slice(1)])
+      await expect(load(text, { middleware: given })).rejects.toThrow(/had middleware, 2 in all/);
+    expect((await load(text, { middleware })).save()).toBe(text);
+  });
+
+  test("cannot drop the call's host", async () => {
+    const remove = addHost(() => ({}));
+    const text = (await pause()).save();
+    await load(text).finally(remove);
+    await expect(load(text)).rejects.toThrow(/an application's providers.*ToolscopeService\.run/);
   });
 
   test("cannot drop the call's authorize", async () => {

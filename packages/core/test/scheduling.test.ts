@@ -1,4 +1,5 @@
-import { describe, expect, jest, test } from "@jest/globals";
+import { getEventListeners } from "node:events";
+import { describe, expect, test } from "@jest/globals";
 import { llm, tool } from "toolscope";
 import {
   calls,
@@ -169,11 +170,14 @@ describe("an abort", () => {
     await until(() => closed);
   });
 
-  test("that many runs share adds one listener", async () => {
+  test("that many runs share has one listener, and none afterwards", async () => {
     const { signal } = new AbortController();
-    const listen = jest.spyOn(signal, "addEventListener");
-    await (await start(reads(40), { signal })).response.runTools({ signal });
-    expect(listen).toHaveBeenCalledTimes(1);
+    const { response, worker } = await start(reads(40), { signal });
+    const running = response.runTools({ signal });
+    await until(() => worker.active > 1);
+    expect(getEventListeners(signal, "abort")).toHaveLength(1);
+    await running;
+    expect(getEventListeners(signal, "abort")).toEqual([]);
   });
 });
 

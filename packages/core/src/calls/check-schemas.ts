@@ -1,7 +1,7 @@
 import type { Format } from "../formats/format";
 import { prepareFormat } from "../models/formatting";
-import { checkTools } from "../tools/service-tools";
-import { recipes } from "./callables";
+import { checkTools, instanceMembersOf } from "../tools/service-tools";
+import { type Recipe, recipes } from "./callables";
 
 /**
  * Finds a service's schemas now, so that a missing one fails at start-up and not at its first use.
@@ -9,9 +9,21 @@ import { recipes } from "./callables";
  */
 export async function checkSchemas(service: object): Promise<void> {
   await checkTools(service);
+  for (const { options } of recipesOf(service))
+    await prepareFormat(options.format as Format | undefined);
+}
+
+function recipesOf(service: object): Recipe[] {
+  const found: Recipe[] = [];
   const start = typeof service === "function" ? (service.prototype as object | undefined) : service;
   for (let level = start ?? null; level; level = Reflect.getPrototypeOf(level)) {
-    for (const { value } of Object.values(Object.getOwnPropertyDescriptors(level)))
-      await prepareFormat(recipes.get(value as object)?.options.format as Format | undefined);
+    const descriptors = Object.values(Object.getOwnPropertyDescriptors(level));
+    found.push(...descriptors.flatMap(({ value }) => recipes.get(value as object) ?? []));
   }
+  return found;
+}
+
+/** For integrations: the keys of a class's `@tool` methods, and whether it has a `@call` or `@prompt`. */
+export function outlineOf(Class: object): { tools: string[]; hasCalls: boolean } {
+  return { tools: [...instanceMembersOf(Class).keys()], hasCalls: recipesOf(Class).length > 0 };
 }

@@ -17,7 +17,8 @@ import { Response } from "../responses/response";
 import { StreamResponse } from "../responses/streaming/stream-response";
 import { withoutUndefined } from "../schema/json-schema";
 import { Context, EMPTY_CONTEXT } from "../tools/context";
-import type { Origin } from "../tools/host";
+import { cluesOf, hostOf, type Method, type Origin } from "../tools/host";
+import { needsNest, noApplication } from "../tools/nest-marks";
 import type { Authorize, ToolRequest } from "../tools/policy";
 import { collectTools, type Tools } from "../tools/toolkit";
 import { Ask, settleBody } from "./ask";
@@ -52,6 +53,8 @@ export interface Invocation {
   readonly name: string;
   /** The method's name, if another decorator has wrapped it. */
   readonly wrappedMethod?: string | undefined;
+  /** Set for a method that has guards or roles. */
+  readonly marked?: Method | undefined;
 }
 
 interface Setting {
@@ -65,7 +68,7 @@ export function invoke(invocation: Invocation): LazyResponse {
   // Read now, since the request may be awaited outside the task that it was made in.
   const setting: Setting = {
     override: invocation.isDefault ? modelFromContext() : null,
-    origin: originOf(invocation.self, invocation.name),
+    origin: originOf(cluesOf(contextIn(invocation.args)), invocation.self, invocation.name),
   };
   let settled: Promise<{ value: unknown }>;
   let settleManner: (manner: Manner) => void;
@@ -77,9 +80,9 @@ export function invoke(invocation: Invocation): LazyResponse {
         const { retryConfig = own.retryConfig, ...chosen } = await manner;
         return send(invocation, setting, ask, { ...chosen, retryConfig });
       });
-    settled = settleBody(
-      methodName === undefined ? body() : lend({ methodName, send: sendOwn }, body),
-    );
+    const run = (): Promise<{ value: unknown }> =>
+      settleBody(methodName === undefined ? body() : lend({ methodName, send: sendOwn }, body));
+    settled = passGuards(invocation, setting.origin)?.then(run) ?? run();
   } catch (thrown) {
     settled = Promise.reject(thrown);
   }
@@ -89,6 +92,25 @@ export function invoke(invocation: Invocation): LazyResponse {
     settleManner(chosen);
     return send(invocation, setting, (await settled).value, chosen);
   });
+}
+
+function contextIn([first]: readonly unknown[]): Context | undefined {
+  return first instanceof Context ? first : undefined;
+}
+
+function passGuards({ self, marked }: Invocation, { host }: Origin): Promise<void> | undefined {
+  if (!marked) return undefined;
+  if (host?.authorizeCall) return host.authorizeCall(self!, marked);
+  if (needsNest(marked)) throw noApplication(marked);
+  return undefined;
+}
+
+/** What the body gave to `llm.ask` may tell the host more than the call's arguments did. */
+function withClues(origin: Origin, self: object | undefined, asked: RequestOptions): Origin {
+  if (!asked.ctx && !asked.signal) return origin;
+  const clues = cluesOf(asked.ctx, asked.signal);
+  const host = hostOf(self, { ...clues, outer: clues.outer ?? origin.host });
+  return host ? { ...origin, host } : origin;
 }
 
 async function send(
@@ -106,7 +128,7 @@ async function send(
     );
   }
   const { content, options: asked } = given instanceof Ask ? given : new Ask(given as Content, {});
-  const ctx = asked.ctx ?? (args[0] instanceof Context ? args[0] : undefined);
+  const ctx = asked.ctx ?? contextIn(args);
   const rendered = typeof content === "function" ? await content() : content;
   if (manner.onRendered) {
     manner.onRendered(toMessages(rendered));
@@ -123,7 +145,7 @@ async function send(
     ...options,
     // An option that the body leaves undefined does not lift the decorator's limit.
     ...withoutUndefined(asked),
-    [ORIGIN]: origin,
+    [ORIGIN]: withClues(origin, self, asked),
     ctx,
     tools: [...listedTools(options, self, ctx), ...collectTools(asked.tools ?? [], self)],
     authorize: both(options.authorize as Authorize | undefined, asked.authorize),

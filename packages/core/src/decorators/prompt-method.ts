@@ -4,7 +4,10 @@ import { invoke } from "../calls/invoke";
 import type { PendingResponse } from "../calls/lazy-response";
 import type { ModelLike } from "../models/model";
 import type { Response } from "../responses/response";
+import { lineageOf, versionsOf } from "../tools/declarations";
 import type { AnyFunction } from "../tools/function-tool";
+import type { Method, ServiceClass } from "../tools/host";
+import { describeMethod } from "../tools/nest-marks";
 import { methodTarget } from "./method-target";
 
 export type CallMethod = (...args: never[]) => Promise<Response>;
@@ -20,8 +23,25 @@ export function wrapPromptMethod(
   { model, options }: Pick<Recipe, "model" | "options">,
 ): unknown {
   const target = methodTarget(decorator, decoratorArguments);
-  const { method, key, isWrapped } = target;
+  const { method, original, key, isWrapped } = target;
   const wrappedMethod = isWrapped ? String(key) : undefined;
+
+  // Worked out at the first call, since the decorators above this one have not run yet.
+  const described = new WeakMap<object, Method>();
+  function markedOn(self: object | undefined): Method | undefined {
+    const isStatic = typeof self === "function";
+    const level = isStatic ? self : self && Reflect.getPrototypeOf(self);
+    if (!level) return undefined;
+    let found = described.get(level);
+    if (!found) {
+      const lineage = lineageOf(level);
+      const versions = [original, method, wrapper, ...versionsOf({ key, isStatic }, lineage)];
+      const Class = (lineage[0] ?? Object) as ServiceClass;
+      found = describeMethod("call", { key, Class, methods: [...new Set(versions)] });
+      described.set(level, found);
+    }
+    return found.isMarked ? found : undefined;
+  }
 
   function wrapper(this: object | undefined, ...args: never[]): PendingResponse {
     return invoke({
@@ -32,6 +52,7 @@ export function wrapPromptMethod(
       self: this,
       name: String(key),
       wrappedMethod,
+      marked: markedOn(this),
       body: () => method.apply(this, args),
     });
   }

@@ -14,6 +14,10 @@ export class AbortError extends LLMError {
 // One listener for each signal, since Node warns of a leak past ten, and many runs may share one.
 const waiting = new WeakMap<AbortSignal, Set<() => void>>();
 
+function reactToAbort(this: AbortSignal): void {
+  waiting.get(this)?.forEach((react) => react());
+}
+
 /** Calls `react` when the signal aborts, or now if it has. Returns a function that stops waiting. */
 export function onAbort(
   signal: AbortSignal | undefined,
@@ -24,17 +28,20 @@ export function onAbort(
     react();
     return undefined;
   }
-  let reactions = waiting.get(signal);
-  if (!reactions) {
-    const created = (reactions = new Set<() => void>());
-    waiting.set(signal, created);
-    signal.addEventListener("abort", () => created.forEach((each) => each()), { once: true });
+  const reactions = waiting.get(signal) ?? new Set();
+  if (reactions.size === 0) {
+    waiting.set(signal, reactions);
+    signal.addEventListener("abort", reactToAbort);
   }
   reactions.add(react);
-  return () => void reactions.delete(react);
+  return () => {
+    // Node never collects a signal from AbortSignal.any or .timeout while it has a listener.
+    if (reactions.delete(react) && reactions.size === 0)
+      signal.removeEventListener("abort", reactToAbort);
+  };
 }
 
-/** Settles as `work` does or, once the signal aborts, as `instead` does. */
+/** Settles as `work` does or, if the signal aborts first, as `instead` does. */
 export function untilAborted<Value>(
   work: Promise<Value>,
   signal: AbortSignal | undefined,
@@ -43,6 +50,42 @@ export function untilAborted<Value>(
   if (!signal) return work;
   return new Promise((resolve, reject) => {
     const stop = onAbort(signal, () => resolve(instead()));
-    void work.then(resolve, reject).then(stop);
+    // In the same step as settling: nobody would handle a rejection from a later `instead`.
+    work.then(
+      (value) => (stop?.(), resolve(value)),
+      (error: unknown) => (stop?.(), reject(error)),
+    );
   });
+}
+
+export type Signals = readonly (AbortSignal | undefined)[];
+
+/**
+ * Runs `work` with a signal that aborts when any of these does. Unlike with `AbortSignal.any`, none
+ * of them refers to the work once it has settled.
+ * @param leftovers The end of what the work has left running, which is waited for too.
+ */
+export function underSignals<Value>(
+  signals: Signals,
+  work: (signal: AbortSignal | undefined) => Promise<Value>,
+  leftovers?: () => Promise<unknown>,
+): Promise<Value> {
+  const first = signals.find(Boolean);
+  return signals.every((signal) => !signal || signal === first)
+    ? work(first)
+    : underJointSignal(signals, work, leftovers);
+}
+
+async function underJointSignal<Value>(
+  signals: Signals,
+  work: (signal: AbortSignal) => Promise<Value>,
+  leftovers: (() => Promise<unknown>) | undefined,
+): Promise<Value> {
+  const joint = new AbortController();
+  const stops = signals.map((signal) => onAbort(signal, () => joint.abort(signal!.reason)));
+  try {
+    return await work(joint.signal);
+  } finally {
+    void Promise.resolve(leftovers?.()).then(() => stops.forEach((stop) => stop?.()));
+  }
 }

@@ -1,10 +1,12 @@
 import { UsageError } from "../errors";
-import type { Message } from "./message";
+import { user } from "./builders";
+import type { Message, UserPart } from "./message";
 
 /**
  * The most recent part of a conversation, in a form that providers accept. System messages are
  * kept and not counted. A call is never parted from its results, and the part starts with a user's
- * own turn; the last exchange and the turn that led to it are kept even if that passes the limit.
+ * own turn. The last exchange, the turn that led to it and all that the user has said since are
+ * kept even if that passes the limit.
  */
 export function trim(
   messages: readonly Message[],
@@ -20,15 +22,30 @@ export function trim(
   const isPrompt = (message: Message): boolean => message.role === "user" && !isResults(message);
   const lastExchange = turns.findLastIndex((message) => !isResults(message));
 
-  let start = turns.length - Math.floor(maxMessages);
-  // Anything but a prompt needs one put before it, which takes a place.
-  if (!isPrompt(turns[start]!)) start++;
-  while (start < lastExchange && isResults(turns[start]!)) start++;
-  start = Math.min(start, lastExchange);
-  const prompt = turns.findLastIndex((message, index) => index <= start && isPrompt(message));
+  const cut = (room: number): { start: number; prompt: number; words: UserPart[] } => {
+    let start = Math.min(turns.length - room, turns.length - 1);
+    // Anything but a prompt needs one put before it, which takes a place.
+    if (!isPrompt(turns[start]!)) start++;
+    while (start < lastExchange && isResults(turns[start]!)) start++;
+    start = Math.min(start, lastExchange);
+    const prompt = turns.findLastIndex((message, index) => index <= start && isPrompt(message));
+    return { start, prompt, words: turns.slice(prompt + 1, start).flatMap(wordsIn) };
+  };
+  const first = cut(Math.floor(maxMessages));
+  const { start, prompt, words } =
+    first.words.length > 0 ? cut(Math.floor(maxMessages) - 1) : first;
 
   let position = -1;
-  return messages.filter(
-    ({ role }) => role === "system" || ++position >= start || position === prompt,
-  );
+  return messages.flatMap((message) => {
+    if (message.role === "system") return message;
+    if (++position === start && words.length > 0) return [user(words), message];
+    return position >= start || position === prompt ? message : [];
+  });
+}
+
+/** What the user said beside tool outputs, which may overrule the prompt. */
+function wordsIn(message: Message): UserPart[] {
+  return message.role === "user"
+    ? message.content.filter(({ type }) => type !== "tool_output")
+    : [];
 }

@@ -1,5 +1,5 @@
 import type { ProviderRegistry } from "../providers/registry";
-import { hostFinders, hostOf, type Origin, type ToolHost } from "../tools/host";
+import { type HostClues, hostFinders, hostOf, type Origin, type ToolHost } from "../tools/host";
 import type { Middleware } from "./middleware";
 
 /** What an application framework supplies to the conversations that start in it. */
@@ -13,7 +13,9 @@ export interface Host extends ToolHost {
  * For integrations: `find` is asked for the host whenever a conversation starts or is restored, or a
  * tool runs outside one. It is given the service, if there is one. Returns a function that removes it.
  */
-export function addHost(find: (self: object | undefined) => Host | undefined): () => void {
+export function addHost(
+  find: (self: object | undefined, clues: HostClues) => Host | undefined,
+): () => void {
   hostFinders.add(find);
   return () => void hostFinders.delete(find);
 }
@@ -21,6 +23,6 @@ export function addHost(find: (self: object | undefined) => Host | undefined): (
 /** The key under which a call tells `Model.call` where it was made. */
 export const ORIGIN = Symbol("origin");
 
-export function originOf(self?: object, name?: string): Origin<Host> {
-  return { name: name || undefined, host: hostOf(self) };
+export function originOf(clues: HostClues = {}, self?: object, name?: string): Origin<Host> {
+  return { name: name || undefined, host: hostOf(self, clues) };
 }

@@ -40,10 +40,17 @@ export function readSaved(given: string | object, options: { secret?: string }):
       "The saved response is signed. Give llm.restore its { secret }, so that it is checked.",
     );
 
+  const current = saved.version === 1 ? fromVersion1(saved) : saved;
   validator ??= new Validator(SAVED_SCHEMA);
-  const [fault] = toFaults(validator.errors(saved, { firstOnly: true }), validator.root);
+  const [fault] = toFaults(validator.errors(current, { firstOnly: true }), validator.root);
   if (fault) throw damaged(`${fault.path} ${fault.message}`);
-  return saved as unknown as SavedResponse;
+  return current as unknown as SavedResponse;
+}
+
+/** Version 1 did not record these. */
+function fromVersion1(saved: Record<string, unknown>): object {
+  const copyId = isRecord(saved.reply) ? saved.reply.id : undefined;
+  return { ...saved, middlewareCount: 0, hasHost: false, copyId: copyId ?? "", unknownWrites: [] };
 }
 
 export function damaged(detail: string, options?: ErrorOptions): RestoreError {

@@ -6,13 +6,16 @@ import type { Message } from "../messages/message";
 import { ToolOutput } from "../messages/tool-output";
 import type { Conversation, Turn } from "../responses/conversation";
 import { internals, type Response } from "../responses/response";
-import { callHash, type SavedResponse, schemaHash } from "../responses/saved-form";
+import { type SavedResponse, schemaHash } from "../responses/saved-form";
+import { callHash } from "../tools/call-state";
+import { cluesOf } from "../tools/host";
 import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
 import { WebSearchTool } from "../tools/provider-tool";
 import type { Round } from "../tools/round";
 import type { Tool } from "../tools/tool";
 import { Toolkit } from "../tools/toolkit";
 import { prepareFormat } from "./formatting";
+import { ORIGIN, originOf } from "./host";
 import { Model, type RequestOptions, withRetry } from "./model";
 import { damaged, readSaved } from "./read-saved";
 import { type RetryOptions, toRetryConfig } from "./retry";
@@ -27,6 +30,8 @@ export interface RestoreOptions<Deps = unknown, Answer = unknown> extends Pick<
   retry?: RetryOptions;
   /** The secret that it was saved with. With this set, only a signed form loads. */
   secret?: string;
+  /** Says that an unsigned form comes from your own store, so that the approvals in it are real. */
+  fromOwnStore?: boolean;
   /** Loads it although tools are missing or have other parameters. Their calls lose their approvals. */
   acceptToolChanges?: boolean;
 }
@@ -44,38 +49,72 @@ export async function restore<Answer = unknown, Deps = unknown>(
     "middleware",
     "retry",
     "secret",
+    "fromOwnStore",
     "acceptToolChanges",
   ]);
   const form = readSaved(saved, options);
-  if (form.hasAuthorize && !options.authorize) {
-    throw new RestoreError(
-      "The saved response's call had an authorize function. Give it to llm.restore too, so that it still applies.",
-    );
-  }
+  const origin = originOf(cluesOf(options.ctx));
+  checkNothingDropped(form, options, origin.host !== undefined);
+  checkApprovalsAreReal(form, options);
   const format = toFormat(options.format, restore);
-  if (form.formattingMode && !format) {
-    throw new RestoreError(
-      "The saved response's call had a format. Give it to llm.restore too, so that the answer is still checked.",
-    );
-  }
   const { offered, changed } = matchTools(form, options);
   await prepareFormat(format);
   const { model, limits, turn } = rebuild(
     form,
     format?.mode ?? (form.formattingMode === "parser" ? undefined : form.formattingMode),
   );
+  const given = { ...options, [ORIGIN]: origin };
   const conversation: Conversation = {
     ...newConversation(
       options.retry ? withRetry(model, toRetryConfig(options.retry)) : model,
       {
-        ...options,
+        ...given,
         tools: form.webSearch ? [...offered, new WebSearchTool()] : offered,
       },
       format,
     ),
     limits,
+    unknownWrites: form.unknownWrites,
   };
   return internals.open(conversation, turn, undefined, (round) => loadCalls(form, round, changed));
+}
+
+function checkNothingDropped(
+  form: SavedResponse,
+  given: { authorize?: unknown; format?: unknown; middleware?: readonly unknown[] | undefined },
+  hasHost: boolean,
+): void {
+  const refuse = (had: string, remedy: string): never => {
+    throw new RestoreError(`The saved response's call had ${had}. ${remedy}`);
+  };
+  if (form.hasAuthorize && !given.authorize)
+    refuse("an authorize function", "Give it to llm.restore too, so that it still applies.");
+  if (form.formattingMode && !given.format)
+    refuse("a format", "Give it to llm.restore too, so that the answer is still checked.");
+  if (form.middlewareCount > (given.middleware?.length ?? 0)) {
+    refuse(
+      `middleware, ${form.middlewareCount} in all`,
+      "Give it to llm.restore too, so that it still applies. In place of one that you have retired, give { request: (request, next) => next() }.",
+    );
+  }
+  if (form.hasHost && !hasHost) {
+    refuse(
+      "an application's providers, middleware and guards",
+      "Under NestJS, restore it in a route's handler or inside ToolscopeService.run().",
+    );
+  }
+}
+
+/** Whoever holds an unsigned form can write an approval into it. */
+function checkApprovalsAreReal(
+  { calls, signature }: SavedResponse,
+  { fromOwnStore }: Pick<RestoreOptions, "fromOwnStore">,
+): void {
+  if (signature !== undefined || fromOwnStore === true) return;
+  if (!calls.some(({ decision, output }) => decision?.approved && !output)) return;
+  throw new RestoreError(
+    "The saved response is not signed, and holds the approval of a write that has not run. Save it with response.save({ secret }) or, if it never left your own store, give llm.restore { fromOwnStore: true }.",
+  );
 }
 
 /** Only the tools that were offered then are offered now, however many are given. */
@@ -135,10 +174,12 @@ function rebuild(
 }
 
 function loadCalls(
-  { calls }: SavedResponse,
-  { states }: Round,
+  { calls, copyId }: SavedResponse,
+  round: Round,
   changedTools: ReadonlySet<string>,
 ): void {
+  const { states } = round;
+  round.copyId = copyId;
   if (
     calls.length !== states.length ||
     new Set(states.map(({ toolCall }) => toolCall.id)).size !== states.length
@@ -146,14 +187,15 @@ function loadCalls(
     throw damaged("its calls do not match its last reply");
   }
   for (const [position, state] of states.entries()) {
-    const { decision, output } = calls[position]!;
+    const { decision, shown, output } = calls[position]!;
     if (output && output.id !== state.toolCall.id)
       throw damaged(`an output does not answer call ${state.toolCall.id}`);
     state.output = output && new ToolOutput(output);
     // An approval holds only for the very call that was approved. A denial always holds.
-    const isSameCall =
-      decision?.call === callHash(state.toolCall) && !changedTools.has(state.toolCall.name);
-    if (decision && (isSameCall || !decision.approved))
+    const isSameCall = ({ call }: { call: string }): boolean =>
+      call === callHash(state.toolCall) && !changedTools.has(state.toolCall.name);
+    if (shown && isSameCall(shown)) state.shown = shown.args;
+    if (decision && (isSameCall(decision) || !decision.approved))
       state.decision = { approved: decision.approved, reason: decision.reason };
   }
 }

@@ -45,7 +45,7 @@ const MEDIA = object({
   source: { type: "object" },
 });
 
-/** Version 1 of the saved form. */
+/** The current version of the saved form. */
 export const SAVED_SCHEMA: JsonSchema = object(
   {
     model: object({ id: TEXT, params: { type: "object" } }),
@@ -78,15 +78,20 @@ export const SAVED_SCHEMA: JsonSchema = object(
     }),
     tools: list(object({ name: TEXT, schema: TEXT })),
     hasAuthorize: { type: "boolean" },
+    middlewareCount: COUNT,
+    hasHost: { type: "boolean" },
     calls: list(
       object(
         {},
         {
           decision: object({ approved: { type: "boolean" }, call: TEXT }, { reason: TEXT }),
+          shown: object({ call: TEXT, args: TEXT }),
           output: TOOL_OUTPUT,
         },
       ),
     ),
+    copyId: TEXT,
+    unknownWrites: list(object({ intent: TEXT, idempotencyKey: TEXT })),
     toolRounds: COUNT,
     totalUsage: USAGE,
     limits: each(LIMIT_NAMES, orNull(COUNT)),

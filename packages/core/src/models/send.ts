@@ -13,10 +13,10 @@ import type {
   Sent,
   Sink,
 } from "../responses/conversation";
-import { signalOf } from "../tools/context";
-import type { Origin } from "../tools/host";
+import { cluesOf, type Origin } from "../tools/host";
 import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
 import type { Authorize } from "../tools/policy";
+import { RunBounds } from "../tools/run-bounds";
 import { isThenable } from "../tools/run-scope";
 import { definitionOf } from "../tools/tool";
 import { offeredBy, type Toolkit, toolkitOf } from "../tools/toolkit";
@@ -31,8 +31,8 @@ export function newConversation<Deps>(
   options: RequestOptions<Deps>,
   format: Format | undefined,
 ): Conversation {
-  const { tools, ctx, authorize, middleware = [] } = options;
-  const origin = (options as { [ORIGIN]?: Origin<Host> })[ORIGIN] ?? originOf();
+  const { tools, ctx, signal, authorize, middleware = [] } = options;
+  const origin = (options as { [ORIGIN]?: Origin<Host> })[ORIGIN] ?? originOf(cluesOf(ctx, signal));
   return {
     origin,
     model,
@@ -41,7 +41,10 @@ export function newConversation<Deps>(
     ctx,
     authorize: authorize as Authorize | undefined,
     middleware: [...(origin.host?.middleware ?? []), ...middleware].map(checkMiddleware),
+    ownMiddleware: middleware.length,
     limits: withLimits(DEFAULT_LIMITS, options),
+    bounds: new RunBounds(options),
+    unknownWrites: [],
     send,
     toModel: modelOf,
   };
@@ -57,12 +60,11 @@ async function send(
   const prepared = readyTools.get(toolkit) ?? prepareTools(toolkit, origin);
   const tools = isThenable(prepared) ? await prepared : prepared;
   if (format) await prepareFormat(format);
-  const signal = signalOf(options.signal, ctx);
+  const { toolChoice, signal, timeoutMs } = options;
   if (signal?.aborted) throw new AbortError(signal);
 
   let { model } = conversation;
   const { modelId, params } = model;
-  const { toolChoice, timeoutMs } = options;
   const messages = limits.maxMessages < history.length ? trim(history, limits) : history;
   const failures: RetryFailure[] = [];
   const layers = (middleware as readonly Middleware[])

@@ -1,8 +1,8 @@
-import { checkTimeout, UsageError } from "../errors";
+import { checkTimeout, type Signals, UsageError } from "../errors";
 import type { Format } from "../formats/format";
 import type { Chunk, Usage } from "../messages/chunks";
 import type { Message, ToolChoice, UserContent } from "../messages/message";
-import type { Context } from "../tools/context";
+import { type Context, signalOf } from "../tools/context";
 import type { LimitOptions, Limits } from "../tools/limits";
 import type { Policy } from "../tools/policy";
 import type { Offered } from "../tools/round";
@@ -10,12 +10,13 @@ import { offeredBy, type Toolkit, type Tools } from "../tools/toolkit";
 import type { Accumulator, Reply } from "./accumulator";
 import { currentOverride } from "./model-override";
 
-/** Options that hold for one request, and not for those that follow it. */
+/** Options of a request. Those of a run's first request hold for the whole run, except `toolChoice`. */
 export interface SendOptions {
   /** Whether the model must call a tool, must not, or must call one in particular. */
   toolChoice?: ToolChoice | undefined;
+  /** Stops the requests and tools. */
   signal?: AbortSignal | undefined;
-  /** How long the request may take. Defaults to the provider's limit, which is 600,000. */
+  /** How long each request may take. Defaults to the provider's limit, which is 600,000. */
   timeoutMs?: number | undefined;
 }
 
@@ -60,6 +61,8 @@ export interface Conversation extends Policy {
   readonly toolkit: Toolkit;
   readonly format: Format | undefined;
   readonly limits: Readonly<Limits>;
+  /** How many of `middleware` the call itself listed. The rest are its host's. */
+  readonly ownMiddleware: number;
   readonly send: (outgoing: Outgoing, sink: Sink | undefined) => Promise<Sent>;
   readonly toModel: (model: ModelRef) => ModelHandle;
 }
@@ -111,8 +114,15 @@ export const NO_USAGE: TotalUsage = {
 
 const USAGE_KEYS = Object.keys(NO_USAGE) as (keyof TotalUsage)[];
 
+/** All that can stop a request. */
+export function signalsOf({ conversation, options }: Outgoing): Signals {
+  return [options.signal, conversation.bounds.signal, signalOf(conversation.ctx)];
+}
+
+/** @param signal Stands for all of the request's signals. */
 export async function takeTurn(
   outgoing: Outgoing,
+  signal: AbortSignal | undefined,
   sink?: Sink,
 ): Promise<{ conversation: Conversation; turn: Turn }> {
   const { conversation, messages: earlier, options, toolRounds } = outgoing;
@@ -121,11 +131,11 @@ export async function takeTurn(
     options.toolChoice === undefined
       ? undefined
       : checkToolChoice(options.toolChoice, conversation.toolkit);
-  const checked =
-    toolChoice === options.toolChoice
-      ? outgoing
-      : { ...outgoing, options: { ...options, toolChoice } };
-  const { reply, model, retryFailures } = await conversation.send(checked, sink);
+  const { timeoutMs = conversation.bounds.timeoutMs } = options;
+  const { reply, model, retryFailures } = await conversation.send(
+    { ...outgoing, options: { toolChoice, signal, timeoutMs } },
+    sink,
+  );
   const totalUsage = { ...outgoing.totalUsage };
   for (const key of USAGE_KEYS) totalUsage[key] += reply.usage?.[key] ?? 0;
   return {

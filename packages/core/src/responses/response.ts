@@ -1,4 +1,4 @@
-import { refuseUnknownOptions, UsageError } from "../errors";
+import { AbortError, refuseUnknownOptions, underSignals, UsageError } from "../errors";
 import { type Format, inMode } from "../formats/format";
 import { withInstructions } from "../formats/instructions";
 import { user } from "../messages/builders";
@@ -10,10 +10,11 @@ import type { ToolOutput } from "../messages/tool-output";
 import { MODEL_VIEW } from "../schema/to-json";
 import type { PendingApproval } from "../tools/call-state";
 import { Context, signalOf } from "../tools/context";
-import { EXECUTE_OPTIONS, registerRound } from "../tools/dispatch";
+import { EXECUTE_OPTIONS, registerCall } from "../tools/dispatch";
 import { LIMIT_NAMES, type LimitOptions, type Limits, withLimits } from "../tools/limits";
 import { type ExecuteOptions, reportLimit } from "../tools/policy";
 import { Round } from "../tools/round";
+import { RunBounds } from "../tools/run-bounds";
 import { Toolkit, toolkitForRound } from "../tools/toolkit";
 import { type Answered, openCallsError, readAnswer } from "./answer";
 import {
@@ -24,6 +25,7 @@ import {
   type ResumeOptions,
   type RetryFailure,
   SEND_OPTIONS,
+  signalsOf,
   takeTurn,
   type TotalUsage,
   type Turn,
@@ -64,9 +66,12 @@ export async function request<Answer>(
   previous?: Response,
 ): Promise<Response<Answer>> {
   try {
-    const { conversation, turn } = await takeTurn(outgoing);
-    return await internals.open(conversation, turn, outgoing.options.signal);
+    return await underSignals(signalsOf(outgoing), async (signal) => {
+      const { conversation, turn } = await takeTurn(outgoing, signal);
+      return await internals.open<Answer>(conversation, turn, signal);
+    });
   } catch (error) {
+    if (error instanceof AbortError) outgoing.conversation.bounds.stop();
     throw previous ? withResponse(error, previous) : error;
   }
 }
@@ -121,7 +126,7 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
           response.#answered = await readAnswer(
             response,
             response.format,
-            signalOf(signal, conversation.ctx),
+            signal ?? signalOf(conversation.ctx),
           );
         return response;
       },
@@ -153,7 +158,7 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
       reply.id,
       () => new ApprovalRequiredError(this),
     );
-    registerRound(this.#round);
+    for (const toolCall of this.toolCalls) registerCall(toolCall, this.#round);
   }
 
   /** The tools that were offered. */
@@ -192,11 +197,13 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
   /** Lets a call run with the arguments that it has. It is validated and authorized again then. */
   approve(id: string): void {
     this.#round.decide(id, { approved: true });
+    this.#conversation.bounds.stop();
   }
 
   /** Keeps a call from running. The model is told the reason. */
   deny(id: string, reason?: string): void {
     this.#round.decide(id, { approved: false, reason });
+    this.#conversation.bounds.stop();
   }
 
   /**
@@ -211,6 +218,7 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
 
   /** Closes the calls that have not finished, and returns an output for every call, for `resume`. */
   cancelTools(reason = "it was cancelled."): ToolOutput[] {
+    this.#conversation.bounds.stop();
     return this.#round.cancelAll(reason);
   }
 
@@ -227,7 +235,7 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
    * told the faults and asked again. Throws the last `ParseError` once the retries are used up.
    */
   validate(...args: ValidateArguments): Promise<[answer: Answer, response: Response<Answer>]> {
-    return validate<Answer, Response<Answer>>(this, args);
+    return validate<Answer, Response<Answer>>(this, this.#conversation.bounds, args);
   }
 
   /**
@@ -235,7 +243,7 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
    * a failure, calling it again goes on from where it stopped.
    */
   runTools(options: RunToolsOptions<Response<Answer>> = {}): Promise<Response<Answer>> {
-    return this[LOOP].run(options);
+    return this[LOOP].run(options, this.#conversation.bounds);
   }
 
   /** The saved form, which `llm.restore` loads. It has no keys, no `deps` and no exception text. */
@@ -290,7 +298,11 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
           "`while (response.toolCalls.length > 0)`: an empty array is truthy in JavaScript.",
       );
     }
-    const { toolkit, ctx, limits, model } = this.#conversation;
+    const { toolkit, ctx, limits, model, bounds } = this.#conversation;
+    // Words beside outputs go on with the run, unless the app has stopped it first.
+    const outputs = this.toolCalls.length;
+    const startsRun = outputs === 0 || (message.content.length > outputs && bounds.hasStopped);
+    if (!startsRun) bounds.admit(options.signal);
     const conversation: Conversation = {
       ...this.#conversation,
       model:
@@ -298,6 +310,8 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
       toolkit: options.tools ? new Toolkit(options.tools) : toolkit,
       ctx: options.ctx ?? ctx,
       limits: withLimits(limits, options),
+      bounds: startsRun ? new RunBounds(options) : bounds,
+      unknownWrites: this.#round.unknownWrites(),
     };
     const toolRounds = this.#nextRound(conversation.limits);
     return {

@@ -1,18 +1,19 @@
 import type { FinishReason, Usage } from "../messages/chunks";
-import type { FormattingMode, ToolCall } from "../messages/content";
+import type { FormattingMode } from "../messages/content";
 import type { ToolChoice } from "../messages/message";
 import type { ToolOutputInit } from "../messages/tool-output";
-import { canonicalJson } from "../schema/canonical";
+import { canonicalJson, digest } from "../schema/canonical";
 import { copySchema, forEachNode, type JsonSchema } from "../schema/json-schema";
-import type { Decision } from "../tools/call-state";
+import { callHash, type Decision } from "../tools/call-state";
+import { outputSoFar } from "../tools/failures";
 import type { Limits } from "../tools/limits";
-import { outputSoFar, type Round } from "../tools/round";
+import type { Round } from "../tools/round";
+import type { UnknownWrite } from "../tools/unknown-writes";
 import type { Conversation, TotalUsage, Turn } from "./conversation";
-import { digest } from "./signing";
 
 // Users keep this form for good. Any change to it, or to what is hashed, needs a new version and a migration.
 export const SAVED_FORMAT = "toolscope.response";
-export const SAVED_VERSION = 1;
+export const SAVED_VERSION = 2;
 
 /** The JSON of a saved response. Treat it as opaque, and load it with `llm.restore`. */
 export interface SavedResponse {
@@ -34,10 +35,18 @@ export interface SavedResponse {
   readonly toolChoice?: ToolChoice | undefined;
   /** Whether the call had an `authorize` of its own, which loading must not drop. */
   readonly hasAuthorize: boolean;
-  /** Set where the call had a format, which loading must not drop either. */
+  /** How many middleware objects the call listed, which loading must not drop either. */
+  readonly middlewareCount: number;
+  /** Whether it belonged to an application, whose providers, middleware and guards applied. */
+  readonly hasHost: boolean;
+  /** Set where the call had a format, which loading must not drop. */
   readonly formattingMode?: FormattingMode | undefined;
   /** One for each of the reply's calls, in order. */
   readonly calls: readonly SavedCall[];
+  /** The same in every copy, so that they share a run of each write. */
+  readonly copyId: string;
+  /** Those of the earlier rounds. */
+  readonly unknownWrites: readonly UnknownWrite[];
   readonly toolRounds: number;
   readonly totalUsage: TotalUsage;
   /** Null stands for no limit. */
@@ -48,14 +57,13 @@ export interface SavedResponse {
 export interface SavedCall {
   /** `call` is the hash of what was decided on. */
   readonly decision?: (Decision & { readonly call: string }) | undefined;
+  /** Hashes of the call, and of the arguments that were shown for its approval. */
+  readonly shown?: { readonly call: string; readonly args: string } | undefined;
   readonly output?: ToolOutputInit | undefined;
 }
 
-export function toSaved(
-  { model, toolkit, authorize, limits, format }: Conversation,
-  turn: Turn,
-  round: Round,
-): SavedResponse {
+export function toSaved(conversation: Conversation, turn: Turn, round: Round): SavedResponse {
+  const { model, toolkit, authorize, limits, format } = conversation;
   const { message, id, providerId, modelId, finishReason, usage } = turn.reply;
   return {
     format: SAVED_FORMAT,
@@ -67,22 +75,23 @@ export function toSaved(
     webSearch: toolkit.providerTools.length > 0 || undefined,
     toolChoice: turn.toolChoice,
     hasAuthorize: authorize !== undefined,
+    middlewareCount: conversation.ownMiddleware,
+    hasHost: conversation.origin.host !== undefined,
     // Middleware that answers by itself names no mode.
     formattingMode: format && (turn.reply.formattingMode ?? format.mode ?? "strict"),
     calls: round.states.map((state) => ({
       decision: state.decision && { ...state.decision, call: callHash(state.toolCall) },
+      shown: state.shown ? { call: callHash(state.toolCall), args: state.shown } : undefined,
       output: outputSoFar(state, "it was still running when the conversation was saved.")?.toJSON(),
     })),
+    copyId: (round.copyId ??= crypto.randomUUID()),
+    unknownWrites: conversation.unknownWrites,
     toolRounds: turn.toolRounds,
     totalUsage: turn.totalUsage,
     limits: Object.fromEntries(
       Object.entries(limits).map(([name, value]) => [name, value === Infinity ? null : value]),
     ) as SavedResponse["limits"],
   };
-}
-
-export function callHash({ name, args }: ToolCall): string {
-  return digest(JSON.stringify([name, args]));
 }
 
 const schemaHashes = new WeakMap<JsonSchema, string>();

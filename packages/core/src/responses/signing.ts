@@ -1,14 +1,10 @@
 import { RestoreError, UsageError } from "../errors";
-import { canonicalJson } from "../schema/canonical";
+import { canonicalJson, digest } from "../schema/canonical";
 
 const MIN_SECRET_LENGTH = 16;
 
 // Loaded on demand, since most programs never save.
 const nodeCrypto = (): typeof import("node:crypto") => process.getBuiltinModule("node:crypto");
-
-export function digest(text: string): string {
-  return nodeCrypto().createHash("sha256").update(text).digest("base64url");
-}
 
 /** It covers the values and not the text, so it survives a store that reorders keys. */
 function signatureOf(saved: object, secret: string | undefined): string {

@@ -1,9 +1,10 @@
-import { AbortError, refuseUnknownOptions, untilAborted } from "../errors";
+import { AbortError, refuseUnknownOptions, underSignals, untilAborted } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import { EXECUTE_OPTIONS } from "../tools/dispatch";
 import { LIMIT_NAMES, type LimitOptions } from "../tools/limits";
 import type { ExecuteOptions } from "../tools/policy";
+import type { RunBounds } from "../tools/run-bounds";
 import type { Tools } from "../tools/toolkit";
 import type { ResumeOptions, SendOptions } from "./conversation";
 
@@ -40,8 +41,19 @@ export class ToolLoop<Current extends Looping<Current>> {
   /** @param reached How far it has got, so that running it again does not have the model act again. */
   constructor(public reached: Current) {}
 
-  async run(options: RunToolsOptions<Current>): Promise<Current> {
+  /** @param stream The signal of the stream that it starts from. */
+  async run(
+    options: RunToolsOptions<Current>,
+    bounds: RunBounds,
+    stream?: AbortSignal,
+  ): Promise<Current> {
     refuseUnknownOptions("runTools()", options, RUN_OPTIONS);
+    return underSignals([...bounds.admit(options.signal), stream], (signal) =>
+      this.#takeTurn({ ...options, signal }),
+    );
+  }
+
+  async #takeTurn(options: RunToolsOptions<Current>): Promise<Current> {
     // One loop at a time, each under its own options.
     while (this.#running && !options.signal?.aborted)
       await untilAborted(this.#running, options.signal, ignore);

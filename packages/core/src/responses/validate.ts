@@ -1,8 +1,9 @@
-import { ParseError, refuseUnknownOptions, UsageError } from "../errors";
+import { AbortError, ParseError, refuseUnknownOptions, underSignals, UsageError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { UserContent } from "../messages/message";
 import type { ToolOutput } from "../messages/tool-output";
 import { Context, signalOf } from "../tools/context";
+import type { RunBounds } from "../tools/run-bounds";
 import type { ResumeOptions } from "./conversation";
 import { SETTLE } from "./tool-loop";
 
@@ -27,19 +28,33 @@ interface Answering<Answer, Current> {
 /** Asks again until the answer fits. It never runs a tool: that is for the app's own loop to decide. */
 export async function validate<Answer, Current extends Answering<Answer, Current>>(
   first: Current,
+  bounds: RunBounds,
   args: ValidateArguments,
 ): Promise<[Answer, Current]> {
   const given = args[0] instanceof Context ? { ...args[1], ctx: args[0] } : (args[0] ?? {});
   refuseUnknownOptions("validate()", given, ["maxRetries", "ctx", "signal", "timeoutMs"]);
-  const { maxRetries = 1, ...options } = given;
+  const { maxRetries = 1, ctx, signal: own, timeoutMs = bounds.timeoutMs } = given;
   if (!Number.isInteger(maxRetries) || maxRetries < 0)
     throw new UsageError(
       `validate() has maxRetries ${maxRetries}. Give a whole number of 0 or more.`,
     );
 
+  return underSignals([...bounds.admit(own), signalOf(ctx)], (signal) =>
+    askUntilFitting<Answer, Current>(first, maxRetries, { ctx, signal, timeoutMs }),
+  ).catch((error: unknown) => {
+    if (error instanceof AbortError) bounds.stop();
+    throw error;
+  });
+}
+
+async function askUntilFitting<Answer, Current extends Answering<Answer, Current>>(
+  first: Current,
+  maxRetries: number,
+  options: ResumeOptions,
+): Promise<[Answer, Current]> {
   let response = first;
   for (let retries = 0; ; retries++) {
-    await response[SETTLE]?.(signalOf(options.signal, options.ctx));
+    await response[SETTLE]?.(options.signal);
     try {
       return [response.parse(), response];
     } catch (error) {

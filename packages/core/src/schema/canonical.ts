@@ -8,3 +8,12 @@ export function canonicalJson(value: unknown): string {
       : member,
   );
 }
+
+export function digest(text: string): string {
+  // Loaded on demand, since many programs never need it.
+  return process
+    .getBuiltinModule("node:crypto")
+    .createHash("sha256")
+    .update(text)
+    .digest("base64url");
+}

@@ -3,6 +3,7 @@ import { messageOf, SchemaError } from "../errors";
 import { closeObjects } from "./close-objects";
 import { formatPath } from "./faults";
 import { copySchema, forEachNode, isRecord, type JsonSchema, nodeAt } from "./json-schema";
+import { hasPattern } from "./length-first";
 import type { Arguments, Refusal } from "./parse-arguments";
 
 /** A schema of Zod 4, ArkType or another library that both validates and gives JSON Schema. */
@@ -69,8 +70,10 @@ function fromStandardSchema(given: StandardSchema): ExplicitSchema {
   const parameters = normalize(jsonSchemaOf(given));
   // The library judges strings itself. Its JSON Schema loses regex flags, trimming and the like.
   const accepted = copySchema(parameters);
+  // It would try a pattern on a string of any length, so there the limit is checked here first.
+  forEachNode(accepted, (node) => hasPattern(node) || delete node.maxLength);
   forEachNode(accepted, (node) => {
-    for (const keyword of ["pattern", "format", "minLength", "maxLength"]) delete node[keyword];
+    for (const keyword of ["pattern", "format", "minLength"]) delete node[keyword];
     if (node.oneOf && !node.anyOf) [node.anyOf, node.oneOf] = [node.oneOf, undefined];
   });
   return {

@@ -7,6 +7,7 @@ import {
   nodeAt,
   type Subschema,
 } from "./json-schema";
+import { checkLengthFirst } from "./length-first";
 import { type Branch, guardUnion } from "./union-guards";
 
 const MIN_STEPS = 50_000;
@@ -35,6 +36,7 @@ export class Validator {
       (_node, keyword) =>
         (isConditional ||= /^(not|if|contains|dependentSchemas|unevaluated\w+)$/.test(keyword)),
     );
+    forEachNode(root, (node) => checkLengthFirst(root, node));
     forEachNode(root, (node) => {
       if (node.uniqueItems === true && !isConditional) {
         this.uniqueLists.add(node);

@@ -1,7 +1,15 @@
-import { isMeantForModel, messageOf, ToolUnauthorizedError, untilAborted } from "../errors";
+import {
+  isMeantForModel,
+  messageOf,
+  ToolExecutionError,
+  ToolUnauthorizedError,
+  untilAborted,
+} from "../errors";
 import type { CallState, PendingApproval } from "./call-state";
 import { check, readied, type Runnable } from "./checks";
+import { hostForTool } from "./host";
 import type { Approve, ExecuteOptions, Policy } from "./policy";
+import { review } from "./review";
 import { RunScope } from "./run-scope";
 
 /** Whether a call could still turn out to need a decision. */
@@ -14,10 +22,6 @@ export function mayNeedDecision(state: CallState, tool: Runnable | undefined): t
   );
 }
 
-export function pendingApproval({ toolCall }: CallState, args: unknown): PendingApproval {
-  return { id: toolCall.id, name: toolCall.name, args: args as PendingApproval["args"], toolCall };
-}
-
 /** Checks a call without running it, so that nobody is asked about one that would be refused. */
 export async function screen(
   state: CallState,
@@ -25,25 +29,20 @@ export async function screen(
   policy: Policy,
   { ctx, signal }: ExecuteOptions,
 ): Promise<void> {
-  const tool = await readied(listed, policy);
+  const host = hostForTool(policy.origin, listed.self, ctx);
+  const tool = await readied(listed, host);
   if (!mayNeedDecision(state, tool)) return;
-  const scope = (state.scope = new RunScope(
-    tool.definition(),
-    ctx,
-    () => state.idempotencyKey,
-    signal,
-  ));
+  const scope = (state.scope = new RunScope(tool.definition(), state, { ctx, signal, host }));
+  let outcome: PendingApproval | ToolExecutionError | undefined;
   try {
-    const verdict = await check(tool, state.toolCall, scope, policy);
-    state.pending =
-      "checked" in verdict && verdict.needsApproval
-        ? pendingApproval(state, verdict.checked.args)
-        : undefined;
-    state.refusal = "refused" in verdict ? verdict.refused : undefined;
+    const verdict = await check(tool, state.toolCall, scope, policy, state.reviewed);
+    if ("refused" in verdict) outcome = verdict.refused;
+    else if (verdict.needsApproval) outcome = review(state, verdict.checked);
   } catch (cause) {
-    state.pending = undefined;
-    state.refusal = new ToolUnauthorizedError(state.toolCall.name, undefined, { cause });
+    outcome = new ToolUnauthorizedError(state.toolCall.name, undefined, { cause });
   }
+  [state.pending, state.refusal] =
+    outcome instanceof ToolExecutionError ? [undefined, outcome] : [outcome, undefined];
 }
 
 /** Asks `approve` about a pending call, once however many runs are waiting for the answer. */

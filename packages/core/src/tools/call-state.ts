@@ -1,6 +1,8 @@
 import type { ToolExecutionError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
+import { digest } from "../schema/canonical";
+import type { Checked } from "./definition";
 import type { RunScope } from "./run-scope";
 
 /** The answer to a write that needs confirmation. */
@@ -14,18 +16,24 @@ export interface Decision {
 export interface PendingApproval {
   readonly id: string;
   readonly name: string;
-  /** The validated arguments. Show these, not the model's own text. */
-  readonly args: Record<string, unknown>;
+  /** The values that the tool will get, as frozen JSON. Show these, not the model's own text. */
+  readonly args: Readonly<Record<string, unknown>>;
   readonly toolCall: ToolCall;
 }
 
 /** All that is known of one call. It is what makes the call run once. */
 export interface CallState {
   readonly toolCall: ToolCall;
+  /** No other call has it. */
+  readonly callKey: string;
   idempotencyKey: string;
   /** It holds for the name and arguments of `toolCall`, and no others. */
   decision?: Decision | undefined;
   pending?: PendingApproval | undefined;
+  /** A hash of the arguments that were shown for approval. No others may run. */
+  shown?: string | undefined;
+  /** The values behind those, so that a default such as the time is not computed again. */
+  reviewed?: Checked | undefined;
   /** A question that `approve` has been asked. */
   asking?: Promise<void> | undefined;
   /** Ends the wait for that answer, once the call is decided or closed some other way. */
@@ -40,4 +48,8 @@ export interface CallState {
   /** Set once the tool is invoked. It outlives an attempt that a middleware fails. */
   execution?: ToolOutput | Promise<ToolOutput> | undefined;
   output?: ToolOutput | undefined;
+}
+
+export function callHash({ name, args }: ToolCall): string {
+  return digest(JSON.stringify([name, args]));
 }

@@ -4,15 +4,16 @@ import {
   ToolArgumentsError,
   type ToolExecutionError,
   ToolUnauthorizedError,
-  UsageError,
 } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { Finished } from "../schema/explicit-schema";
-import { refusal } from "../schema/parse-arguments";
+import { type Arguments, refusal } from "../schema/parse-arguments";
 import type { Member } from "./declarations";
 import type { Checked, Definition } from "./definition";
 import type { ToolHost } from "./host";
+import { needsNest, noApplication } from "./nest-marks";
 import type { Authorize, Policy, ToolRequest } from "./policy";
+import { PolicyView } from "./policy-view";
 import { Interruption, isThenable, type RunScope } from "./run-scope";
 
 /** A tool's definition with the code to run. Only the pipeline calls `invoke`. */
@@ -27,65 +28,58 @@ export interface Runnable {
 }
 
 /** The tool, once its instance and its parameters' classes are found. A failure is the app's fault, so it rejects. */
-export function readied(tool: Runnable, { origin }: Policy): Runnable | Promise<Runnable> {
+export function readied(tool: Runnable, host: ToolHost | undefined): Runnable | Promise<Runnable> {
   const prepared = (bound: Runnable): Runnable | Promise<Runnable> =>
     bound
       .definition()
       .prepare()
       ?.then(() => bound) ?? bound;
-  return tool.factoryIn ? tool.factoryIn(origin.host)().then(prepared) : prepared(tool);
+  return tool.factoryIn ? tool.factoryIn(host)().then(prepared) : prepared(tool);
 }
 
 export type Verdict =
   | { readonly refused: ToolExecutionError }
   | { readonly checked: Checked; readonly needsApproval: boolean };
 
-/** Validates a call, authorizes it and finds whether it needs confirmation, in that order. */
+/**
+ * Validates a call, authorizes it and finds whether it needs confirmation, in that order.
+ * @param reviewed The values that a reviewer was shown, which take the place of those read now.
+ */
 export function check(
   tool: Runnable,
   toolCall: ToolCall,
   scope: RunScope,
-  { authorize: authorizeCall, origin }: Policy,
+  { authorize: authorizeCall }: Policy,
+  reviewed: Checked | undefined,
 ): Verdict | Promise<Verdict> {
-  const guard = guardOf(tool.member, origin.host);
+  const guard = guardOf(tool, scope.host);
   const judge = (read: Finished): Verdict | Promise<Verdict> => {
     const { name, authorize, write } = tool.definition();
     if ("faults" in read) {
       const { faults, ...options } = read;
       return { refused: new ToolArgumentsError(name, faults, options) };
     }
-    if (!guard && !authorize && !authorizeCall && typeof write !== "function")
-      return { checked: read, needsApproval: write === "confirm" };
-    const request = {
-      self: tool.self,
-      ctx: scope.context(),
-      args: read.args as ToolRequest["args"],
-      toolCall,
-    };
-    return applyPolicies(
-      tool.definition(),
-      [guard, authorizeCall, authorize],
-      request,
-      scope,
-      read,
-    );
+    const checked = reviewed ?? read;
+    return guard || authorize || authorizeCall || typeof write === "function"
+      ? applyPolicies(tool, [guard, authorizeCall, authorize], toolCall, scope, checked)
+      : { checked, needsApproval: write === "confirm" };
   };
   const read = readArguments(tool.definition(), toolCall, (guard ?? authorizeCall) !== undefined);
   return isThenable(read) ? scope.wait(read).then(judge) : judge(read);
 }
 
-/** The host's check of a method. Without one, a method that has NestJS's guards is refused. */
-function guardOf(member: Member | undefined, host: ToolHost | undefined): Authorize | undefined {
-  if (!member) return undefined;
-  const { key, Class, methods, hasGuards } = member;
-  const authorize = host?.authorize;
-  if (authorize) return (request) => authorize({ ...request, Class, methods });
-  if (!hasGuards()) return undefined;
-  return () => {
-    throw new UsageError(
-      `${Class.name}.${key} has @UseGuards, and there is no NestJS application to run them. Import ToolscopeModule, and call it in a request or inside ToolscopeService.run().`,
-    );
-  };
+/** The host's check of a method. Without one, a method that relies on NestJS is refused. */
+function guardOf(tool: Runnable, host: ToolHost | undefined): Authorize | undefined {
+  const method = tool.member?.described();
+  if (!method) return undefined;
+  const { authorize, inject } = host ?? {};
+  if ((tool.definition().shape.hasInjected && !inject) || (!authorize && needsNest(method))) {
+    return () => {
+      throw noApplication(method);
+    };
+  }
+  if (authorize) return (request) => authorize({ ...request, ...method });
+  return tool.definition().shape.hasInjected ? () => true : undefined;
 }
 
 function readArguments(
@@ -101,29 +95,49 @@ function readArguments(
 }
 
 async function applyPolicies(
-  { name, write }: Definition,
+  tool: Runnable,
   authorizers: readonly (Authorize | undefined)[],
-  request: ToolRequest,
+  toolCall: ToolCall,
   scope: RunScope,
-  checked: Checked,
+  given: Checked,
 ): Promise<Verdict> {
+  const { name, write, shape } = tool.definition();
+  const view = new PolicyView(given.args as Arguments, shape.computedDefaults);
+  const request: ToolRequest = { self: tool.self, ctx: scope.context(), args: view.args, toolCall };
   const settle = <Value>(answer: Value | Promise<Value>): Value | Promise<Value> =>
     isThenable(answer) ? scope.wait(answer) : answer;
+
+  let checked = given;
+  let refused: ToolExecutionError | undefined;
   try {
     for (const authorize of authorizers) {
-      if (authorize && (await settle(authorize(request))) !== true)
-        return { refused: new ToolUnauthorizedError(name, undefined) };
+      if (authorize && !refused && (await settle(authorize(request))) !== true)
+        refused = new ToolUnauthorizedError(name, undefined);
+    }
+    // After the guards, which are what puts the user on a request.
+    if (shape.hasInjected && !refused) {
+      const injected = await settle(
+        scope.host!.inject!({ ...request, ...tool.member!.described() }),
+      );
+      checked = { ...given, injected };
     }
   } catch (cause) {
     if (cause instanceof Interruption) throw cause;
-    return {
-      refused: new ToolUnauthorizedError(
-        name,
-        isMeantForModel(cause) ? messageOf(cause) : undefined,
-        { cause },
-      ),
-    };
+    const reason = isMeantForModel(cause) ? messageOf(cause) : undefined;
+    refused = new ToolUnauthorizedError(name, reason, { cause });
   }
-  const kind = typeof write === "function" ? await settle(write(request)) : write;
-  return { checked, needsApproval: write !== undefined && kind !== "idempotent" };
+  if (view.missed !== undefined) {
+    const message = "must be given, since its value decides whether the call is allowed";
+    refused = new ToolArgumentsError(name, [{ path: view.missed, message }]);
+  }
+  if (refused) return { refused };
+
+  let kind: unknown = write;
+  try {
+    if (typeof write === "function") kind = await settle(write(request));
+  } catch (thrown) {
+    if (view.missed === undefined || thrown instanceof Interruption) throw thrown;
+  }
+  const isCleared = write === undefined || (kind === "idempotent" && view.missed === undefined);
+  return { checked, needsApproval: !isCleared };
 }

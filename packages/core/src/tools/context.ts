@@ -31,7 +31,10 @@ export class Context<Deps = unknown> {
     return this[OWN_SIGNAL] ?? new AbortController().signal;
   }
 
-  /** In a tool, the same for one call in every process, and different for every other call. */
+  /**
+   * In a tool, the same for one call in every process. Another call has it only if it repeats a
+   * write whose outcome is unknown.
+   */
   get idempotencyKey(): string {
     throw new UsageError(
       "ctx.idempotencyKey exists only while Toolscope runs a tool. Use executeTools() or toolkit.execute().",
@@ -52,13 +55,9 @@ export const EMPTY_CONTEXT: Context = Object.defineProperty(
   },
 );
 
-/** The signal that stops an operation: its own, its context's, or either. */
-export function signalOf(
-  own: AbortSignal | undefined,
-  ctx: Context | undefined,
-): AbortSignal | undefined {
-  const shared = ctx?.[OWN_SIGNAL];
-  return own && shared && own !== shared ? AbortSignal.any([own, shared]) : (own ?? shared);
+/** The signal that a context was made with, if any. */
+export function signalOf(ctx: Context | undefined): AbortSignal | undefined {
+  return ctx?.[OWN_SIGNAL];
 }
 
 /** The context type that a function declares at `Position`, or else one whose `deps` are unknown. */

@@ -1,14 +1,13 @@
 import "reflect-metadata/lite";
 import type { Signature } from "../schema/signature";
 import { Definition, shapeOf, type ToolOptions } from "./definition";
-import type { MethodRequest, ServiceClass } from "./host";
+import type { Method, ServiceClass } from "./host";
+import { checkInjected, DECLARATIONS, describeMethod } from "./nest-marks";
 import { askCompiler, type CallSite, stampedSignature } from "./signatures";
 
 // Standard decorators are not given their class. The metadata object is the only link to it, and
 // tsc makes one only where this symbol exists.
 (Symbol as { metadata?: symbol }).metadata ??= Symbol.for("Symbol.metadata");
-
-const DECLARATIONS = Symbol("toolscope tools");
 
 /** What `@tool` records. It is keyed by class and member, so other decorators cannot lose it. */
 export interface Declaration {
@@ -37,11 +36,9 @@ export interface Member {
   readonly key: string;
   readonly options: ToolOptions;
   readonly definition: () => Definition;
-  /** The most derived class, which may only inherit the method. */
-  readonly Class: ServiceClass;
-  readonly methods: MethodRequest["methods"];
-  /** Whether the method or its class has NestJS's `@UseGuards`. Asked late, since class decorators run last. */
-  readonly hasGuards: () => boolean;
+  readonly methods: Method["methods"];
+  /** Asked late, since class decorators run last. */
+  readonly described: () => Method;
 }
 
 interface Class {
@@ -61,7 +58,7 @@ export function membersOf(service: object): ReadonlyMap<string, Member> {
 }
 
 /** The classes along a prototype chain, the most derived first. */
-function lineageOf(start: object): Class[] {
+export function lineageOf(start: object): Class[] {
   const lineage: Class[] = [];
   for (let level: object | null = start; level; level = Reflect.getPrototypeOf(level)) {
     const owner =
@@ -85,10 +82,17 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
       const { key } = declaration;
       // An override that repeats @tool must not shed its parent's guards by accident.
       const { authorize, write } = members.get(key)?.options ?? {};
-      const options = { authorize, write, ...declaration.options };
-      let definition: Definition | undefined;
-      const define = (): Definition =>
-        new Definition(shapeOf(signatureOf(declaration, owner, lineage)), options);
+      const options = {
+        authorize,
+        ...(!declaration.options.readOnly && { write }),
+        ...declaration.options,
+      };
+      const Class = lineage[0] as ServiceClass;
+      const define = (): Definition => {
+        const signature = signatureOf(declaration, owner, lineage);
+        if (!isStatic) checkInjected(owner, key, signature.bindings);
+        return new Definition(shapeOf(signature), options);
+      };
       const methods = [
         ...new Set([
           ...(members.get(key)?.methods ?? []),
@@ -96,17 +100,14 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
           ...versionsOf(declaration, lineage),
         ]),
       ];
-      const Class = lineage[0] as ServiceClass;
-      let isGuarded: boolean | undefined;
-      const hasGuards = (): boolean =>
-        (isGuarded ??= [Class, ...methods].some((each) => Reflect.hasMetadata("__guards__", each)));
+      let definition: Definition | undefined;
+      let described: Method | undefined;
       members.set(key, {
         key,
         options,
-        Class,
         methods,
-        hasGuards,
         definition: () => (definition ??= define()),
+        described: () => (described ??= describeMethod("tool", { key, Class, methods })),
       });
     }
   }
@@ -114,7 +115,10 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
 }
 
 /** The method as each class of the lineage has it, the most derived last. */
-function versionsOf({ key, isStatic }: Declaration, lineage: readonly Class[]): object[] {
+export function versionsOf(
+  { key, isStatic }: { key: string | symbol; isStatic: boolean },
+  lineage: readonly Class[],
+): object[] {
   return lineage
     .toReversed()
     .flatMap(

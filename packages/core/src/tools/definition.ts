@@ -26,9 +26,19 @@ export interface ToolOptions<Request = ToolRequest> {
   authorize?: Authorize<Request>;
   /** Marks a tool that changes something. As a function, it decides for each call. */
   write?: WriteKind | ((request: Request) => WriteKind | Promise<WriteKind>);
+  /** Declares that the tool changes nothing, which an MCP server then tells its clients. */
+  readOnly?: boolean;
 }
 
-const TOOL_OPTIONS = ["name", "description", "strict", "timeoutMs", "authorize", "write"];
+const TOOL_OPTIONS = [
+  "name",
+  "description",
+  "strict",
+  "timeoutMs",
+  "authorize",
+  "write",
+  "readOnly",
+];
 const DEFAULT_TIMEOUT_MS = 60_000;
 // What every provider accepts.
 const TOOL_NAME = /^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$/;
@@ -38,7 +48,12 @@ export function checkToolOptions(subject: string, options: ToolOptions): void {
   checkTimeout(subject, options.timeoutMs);
   if (options.name !== undefined) checkName(options.name);
   // An import cycle or a typo leaves these undefined, and the tool would run unguarded.
-  const { authorize, write } = options;
+  const { authorize, write, readOnly = false } = options;
+  if (typeof readOnly !== "boolean" || (readOnly && write !== undefined)) {
+    throw new UsageError(
+      `${subject} has an invalid readOnly. Give true or false, and true only to a tool that has no write.`,
+    );
+  }
   if ("authorize" in options && typeof authorize !== "function") {
     throw new UsageError(
       `${subject} has an authorize that is not a function. Give one, or leave the option out.`,
@@ -70,6 +85,8 @@ function checkName(name: string): string {
 
 /** A tool's schema, and how checked arguments reach its function. */
 export interface Shape extends Omit<Signature, "bindings">, ReadableSchema {
+  /** Whether a host has to supply some of its parameters. */
+  readonly hasInjected?: boolean;
   finish?(args: Arguments): Finished | Promise<Finished>;
   toPositional(checked: Checked, scope: RunScope): unknown[];
 }
@@ -78,6 +95,8 @@ export interface Shape extends Omit<Signature, "bindings">, ReadableSchema {
 export interface Checked {
   readonly args: unknown;
   readonly wholes?: readonly unknown[];
+  /** What the host has supplied, by position. */
+  readonly injected?: readonly unknown[];
 }
 
 /** All that a tool is apart from its instance, so one is shared by every instance of a class. */
@@ -89,6 +108,7 @@ export class Definition extends ReaderSource {
   readonly timeoutMs: number;
   readonly authorize: ToolOptions["authorize"];
   readonly write: ToolOptions["write"];
+  readonly readOnly: boolean;
 
   constructor(
     readonly shape: Shape,
@@ -103,6 +123,7 @@ export class Definition extends ReaderSource {
     this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
     this.authorize = options.authorize;
     this.write = options.write;
+    this.readOnly = options.readOnly ?? false;
   }
 }
 
@@ -110,6 +131,7 @@ export class Definition extends ReaderSource {
 export function shapeOf(signature: Signature): Shape {
   return {
     ...signature,
+    hasInjected: signature.bindings.some(({ kind }) => kind === "injected"),
     toPositional(checked, scope): unknown[] {
       const args = checked.args as Arguments;
       // A parameter may be called "constructor" or "toString".
@@ -118,6 +140,7 @@ export function shapeOf(signature: Signature): Shape {
       const values: unknown[] = [];
       for (const binding of signature.bindings) {
         if (binding.kind === "context") values.push(scope.context());
+        else if (binding.kind === "injected") values.push(checked.injected![values.length]);
         else if (checked.wholes?.[values.length]) values.push(checked.wholes[values.length]);
         else if (binding.kind === "destructured") {
           const given = binding.fields.filter((field) => Object.hasOwn(args, field));

@@ -4,21 +4,32 @@ import { callHomes, type Notes } from "../messages/notes";
 import type { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { Context } from "./context";
-import { hostOf } from "./host";
+import { cluesOf, hostOf } from "./host";
 import { DEFAULT_LIMITS } from "./limits";
 import type { ExecuteOptions, Policy } from "./policy";
+import { liveCalls } from "./process-memory";
 import { type Offered, Round } from "./round";
+import { RunBounds } from "./run-bounds";
+import type { UnknownWrite } from "./unknown-writes";
 
-/** For a call that belongs to no conversation. */
-function loosePolicy(self: object | undefined): Policy {
-  const host = hostOf(self);
-  return {
+/** The round of a call that belongs to no conversation. */
+export function looseRound(
+  offered: Offered,
+  toolCall: ToolCall,
+  { ctx, signal }: ExecuteOptions,
+  unknownWrites: readonly UnknownWrite[] = [],
+): Round {
+  const host = hostOf(offered.get(toolCall.name)?.self, cluesOf(ctx, signal));
+  const policy: Policy = {
     origin: { name: undefined, host },
     ctx: undefined,
     authorize: undefined,
     middleware: host?.middleware ?? [],
     limits: DEFAULT_LIMITS,
+    bounds: new RunBounds({}),
+    unknownWrites,
   };
+  return new Round(offered, policy, [toolCall], crypto.randomUUID());
 }
 
 // So that a response's call keeps its decision, output and policy through any toolkit or tool.
@@ -27,8 +38,10 @@ const rounds = callHomes as Notes<ToolCall, Home>;
 /** A round or, while its reply is still streaming, a way to wait for it. */
 export type Home = Round | (() => Promise<Round>);
 
-export function registerRound(round: Round): void {
-  for (const { toolCall } of round.states) rounds.set(toolCall, round);
+/** Makes a call of a reply, and each copy of it, lead to the reply's round. */
+export function registerCall(toolCall: ToolCall, home: Home): void {
+  rounds.set(toolCall, home);
+  liveCalls.add(toolCall);
 }
 
 /** Python's `execute(ctx, toolCall)` as well as `execute(toolCall, options)`. */
@@ -49,23 +62,52 @@ export async function dispatch(
       ? [args[1] as ToolCall, { ctx: args[0] }]
       : (args as [ToolCall, ExecuteOptions?]);
   refuseUnknownOptions("execute()", options, EXECUTE_OPTIONS);
-  const known = rounds.get(toolCall) ?? own;
+  let known = rounds.get(toolCall) ?? own;
+  const originals = known ? [] : liveCalls.equalTo(toolCall);
+  if (originals.length > 0) known = await homeOfCopy(toolCall, originals, offered, options);
   const home = typeof known === "function" ? await known() : known;
   if (typeof known === "function" && !stateOf(home!, toolCall)) {
     throw new UsageError(
       `Call "${toolCall.id}" is not in the finished reply, since its stream was restarted. Use stream.toolCalls.`,
     );
   }
-  const round =
-    home && stateOf(home, toolCall)
+  const round = !home
+    ? looseRound(offered, toolCall, options)
+    : stateOf(home, toolCall)
       ? home
       : new Round(
-          home?.offered ?? offered,
-          home?.policy ?? loosePolicy(offered.get(toolCall.name)?.self),
+          home.offered,
+          { ...home.policy, unknownWrites: home.unknownWrites() },
           [toolCall],
           crypto.randomUUID(),
         );
   return round.runOne(stateOf(round, toolCall)!, offered, options);
+}
+
+/** An equal call may be another user's, so any doubt about whose it is refuses it. */
+async function homeOfCopy(
+  copy: ToolCall,
+  originals: readonly ToolCall[],
+  offered: Offered,
+  { ctx }: ExecuteOptions,
+): Promise<Round | undefined> {
+  const tool = offered.get(copy.name);
+  const homes = originals.map(async (original) => {
+    const home = rounds.get(original)!;
+    return typeof home === "function" ? home() : home;
+  });
+  // A round that lacks the tool stays a candidate: its toolChoice may be what ruled the call out.
+  const [home, rival] = [...new Set(await Promise.all(homes))].filter(
+    (round) => (round.offered.get(copy.name) ?? tool)?.definition() === tool?.definition(),
+  );
+  if (!home) return undefined;
+  const own = home.offered.get(copy.name);
+  const isSameService = !own || own.self === tool?.self || "factoryIn" in own;
+  const isSameContext = !ctx || !home.policy.ctx || ctx === home.policy.ctx;
+  if (!rival && isSameService && isSameContext && stateOf(home, copy)) return home;
+  throw new UsageError(
+    `Call "${copy.id}" is a copy of a response's call, but ${rival ? "several responses have such a call" : "it comes with another context or service"}. Run it with that response's toolkit.execute(), or give a call of your own another id.`,
+  );
 }
 
 function stateOf({ states }: Round, { id, name, args }: ToolCall): CallState | undefined {

@@ -1,26 +1,23 @@
-import {
-  isMeantForModel,
-  messageOf,
-  ToolCancelledError,
-  ToolDeniedError,
-  ToolExecutionError,
-  ToolNotFoundError,
-} from "../errors";
-import type { ToolCall } from "../messages/content";
-import { outputOf, ToolOutput } from "../messages/tool-output";
+import { ToolCancelledError, ToolDeniedError, ToolNotFoundError } from "../errors";
+import type { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { check, readied, type Runnable } from "./checks";
-import type { Checked } from "./definition";
+import { execute, onceForAllCopies } from "./execute";
+import { failed, failedWith } from "./failures";
+import { hostForTool } from "./host";
 import type { Policy, ToolRun } from "./policy";
-import { ABORTED, Interruption, isThenable, RunScope } from "./run-scope";
+import { review } from "./review";
+import { ABORTED, isThenable, RunScope } from "./run-scope";
 
 export interface Attempt {
   readonly state: CallState;
   readonly offered: ReadonlyMap<string, Runnable>;
   readonly policy: Policy;
   readonly signal: AbortSignal | undefined;
+  /** What the copies of the call's response have in common, once it has been saved. */
+  copyId(): string | undefined;
   /** Answers, or throws, for a write that needs confirmation and has no decision. */
-  undecided(args: unknown): ToolOutput;
+  undecided(): ToolOutput;
 }
 
 /** Every way of running a tool ends here. */
@@ -28,15 +25,23 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
   const { state, offered, policy, signal } = attempt;
   const listed = offered.get(toolCall.name);
   if (!listed) return failed(toolCall, new ToolNotFoundError(toolCall.name, [...offered.keys()]));
-  let tool = readied(listed, policy);
+  const host = hostForTool(policy.origin, listed.self, ctx);
+  let tool = readied(listed, host);
   if (isThenable(tool)) tool = await tool;
 
-  const scope = new RunScope(tool.definition(), ctx, () => state.idempotencyKey, signal);
+  const scope = new RunScope(tool.definition(), state, { ctx, signal, host });
   if (!state.execution) state.scope = scope;
+  // Middleware may have put another call in its place.
+  const isAsProposed =
+    toolCall.name === state.toolCall.name && toolCall.args === state.toolCall.args;
   let verdict;
+  let approval;
   try {
-    verdict = state.execution ? undefined : check(tool, toolCall, scope, policy);
+    const reviewed = isAsProposed ? state.reviewed : undefined;
+    verdict = state.execution ? undefined : check(tool, toolCall, scope, policy, reviewed);
     if (isThenable(verdict)) verdict = await verdict;
+    if (verdict && "checked" in verdict && verdict.needsApproval)
+      approval = review(isAsProposed ? state : { ...state, shown: undefined }, verdict.checked);
   } catch (thrown) {
     return failedWith(toolCall, thrown);
   }
@@ -50,52 +55,19 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
   const { decision } = state;
   if (decision?.approved === false)
     return failed(toolCall, new ToolDeniedError(toolCall.name, decision.reason));
-  const isAsDecided =
-    toolCall.name === state.toolCall.name && toolCall.args === state.toolCall.args;
-  if (verdict.needsApproval && !(decision && isAsDecided)) {
+  if (approval instanceof ToolDeniedError) return failed(toolCall, approval);
+  if (approval && !(decision && isAsProposed)) {
     // Nobody was asked because it was refused a moment ago, and that refusal stands.
-    return state.refusal
-      ? failed(toolCall, state.refusal)
-      : attempt.undecided(verdict.checked.args);
+    if (state.refusal) return failed(toolCall, state.refusal);
+    state.pending = approval;
+    return attempt.undecided();
   }
 
   state.scope = scope;
-  return (state.execution = execute(tool, toolCall, verdict.checked, scope));
-}
-
-function execute(
-  tool: Runnable,
-  toolCall: ToolCall,
-  checked: Checked,
-  scope: RunScope,
-): ToolOutput | Promise<ToolOutput> {
-  const succeeded = (result: unknown): ToolOutput =>
-    outputOf(toolCall, result, tool.definition().shape);
-  try {
-    scope.started = true;
-    const result = tool.invoke(tool.definition().shape.toPositional(checked, scope));
-    return isThenable(result)
-      ? scope.wait(result).then(succeeded, (thrown: unknown) => failedWith(toolCall, thrown))
-      : succeeded(result);
-  } catch (thrown) {
-    return failedWith(toolCall, thrown);
-  }
-}
-
-function failedWith(toolCall: ToolCall, thrown: unknown): ToolOutput {
-  if (thrown instanceof Interruption) return failed(toolCall, thrown.error);
-  const error = new ToolExecutionError(toolCall.name, messageOf(thrown), { cause: thrown });
-  return failed(
-    toolCall,
-    error,
-    isMeantForModel(thrown) ? error.message : `Tool "${toolCall.name}" failed.`,
-  );
-}
-
-export function failed(
-  { id, name }: ToolCall,
-  error: ToolExecutionError | ToolNotFoundError,
-  notice = error.message,
-): ToolOutput {
-  return new ToolOutput({ id, name, result: notice, error });
+  scope.started = true;
+  const { checked } = verdict;
+  const run = (): ToolOutput | Promise<ToolOutput> =>
+    execute(tool, toolCall, checked, scope, state.idempotencyKey);
+  const copyId = tool.definition().write && attempt.copyId();
+  return (state.execution = copyId ? onceForAllCopies(copyId, state, run) : run());
 }

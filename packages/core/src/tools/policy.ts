@@ -4,7 +4,9 @@ import type { ToolOutput } from "../messages/tool-output";
 import type { Decision, PendingApproval } from "./call-state";
 import type { Context } from "./context";
 import type { Origin } from "./host";
+import type { RunBounds } from "./run-bounds";
 import { type Around, Seam } from "./seam";
+import type { UnknownWrite } from "./unknown-writes";
 
 /** A call whose arguments are valid, as `authorize` and `write` see it. */
 export interface ToolRequest<Args = Record<string, unknown>, Ctx = Context, Self = unknown> {
@@ -25,7 +27,7 @@ export type WriteKind = "confirm" | "idempotent";
 /** Only `true` approves. To deny with a reason, throw an `llm.ToolError`. */
 export type Approve = (
   toolCall: ToolCall,
-  args: Record<string, unknown>,
+  args: PendingApproval["args"],
 ) => boolean | Promise<boolean>;
 
 /** What `executeTools` and `execute` take. */
@@ -42,6 +44,9 @@ export interface ExecuteOptions {
 export interface ToolRun {
   readonly toolCall: ToolCall;
   readonly ctx: Context | undefined;
+  /** The same for this call in every process, and different for every other call. */
+  readonly callKey: string;
+  /** The same as `callKey`, unless the call repeats a write whose outcome is unknown. */
   readonly idempotencyKey: string;
   readonly origin: Origin;
   /** Whether a reply made the call. One that the app made up has a random key, which a layer may replace. */
@@ -99,6 +104,9 @@ export interface Policy {
   readonly authorize: Authorize | undefined;
   readonly middleware: readonly ToolHooks[];
   readonly limits: { readonly maxToolCalls: number; readonly maxConcurrentTools: number };
+  readonly bounds: RunBounds;
+  /** Those of the earlier rounds. */
+  readonly unknownWrites: readonly UnknownWrite[];
 }
 
 export function reportFailure(policy: Policy, { error }: ToolOutput, run: ToolRun): void {

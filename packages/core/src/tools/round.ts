@@ -1,17 +1,18 @@
 import {
   ToolCancelledError,
   ToolDeniedError,
-  ToolTimeoutError,
+  underSignals,
   untilAborted,
   UsageError,
 } from "../errors";
 import type { ToolCall } from "../messages/content";
-import { ToolOutput } from "../messages/tool-output";
-import { askAbout, mayNeedDecision, pendingApproval, screen } from "./approvals";
+import type { ToolOutput } from "../messages/tool-output";
+import { askAbout, mayNeedDecision, screen } from "./approvals";
 import type { CallState, Decision, PendingApproval } from "./call-state";
 import type { Runnable } from "./checks";
 import { signalOf } from "./context";
-import { type Attempt, failed, pipeline } from "./pipeline";
+import { failed, notStarted, outputSoFar } from "./failures";
+import { type Attempt, pipeline } from "./pipeline";
 import {
   type ExecuteOptions,
   type OpenDecisions,
@@ -25,12 +26,16 @@ import {
 } from "./policy";
 import { Queue } from "./queue";
 import { ABORTED } from "./run-scope";
+import { afterWrite, repeatedKeys, type UnknownWrite } from "./unknown-writes";
+import { obstacleTo, outwait } from "./write-order";
 
 export type Offered = ReadonlyMap<string, Runnable>;
 
 /** The tool calls of one reply: their decisions, their order and their outputs. */
 export class Round {
   readonly states: readonly CallState[];
+  /** Set once its response is saved. Rounds that have the same one share a run of each write. */
+  copyId: string | undefined;
   readonly #reads: Queue;
   readonly #isProposed: boolean;
   #unclosed: number;
@@ -47,10 +52,11 @@ export class Round {
   ) {
     this.#isProposed = missingDecision !== undefined;
     this.#unclosed = toolCalls.length;
-    this.states = toolCalls.map((toolCall, position) => ({
-      toolCall,
-      idempotencyKey: `${replyId}-${position}`,
-    }));
+    const repeated = repeatedKeys(policy.unknownWrites, toolCalls);
+    this.states = toolCalls.map((toolCall, position) => {
+      const callKey = `${replyId}-${position}`;
+      return { toolCall, callKey, idempotencyKey: repeated[position] ?? callKey };
+    });
     this.#reads = new Queue(() => this.policy.limits.maxConcurrentTools);
   }
 
@@ -62,13 +68,25 @@ export class Round {
 
   /** Brings `pendingApprovals` up to date. Undefined where there is nothing to wait for. */
   screenAll(given: ExecuteOptions): Promise<unknown> | undefined {
-    const work: Promise<void>[] = [];
-    for (const state of this.states.slice(0, this.policy.limits.maxToolCalls)) {
-      const tool = this.offered.get(state.toolCall.name);
-      if (mayNeedDecision(state, tool))
-        work.push(this.#reads.run(() => screen(state, tool, this.policy, this.#resolve(given))));
-    }
-    return work.length > 0 ? Promise.all(work) : undefined;
+    const open = this.states
+      .slice(0, this.policy.limits.maxToolCalls)
+      .filter((state) => mayNeedDecision(state, this.#toolOf(state)));
+    if (open.length === 0) return undefined;
+    return this.#operate(given, (options) =>
+      Promise.all(
+        open.map((state) =>
+          this.#reads.run(() => screen(state, this.#toolOf(state)!, this.policy, options)),
+        ),
+      ),
+    );
+  }
+
+  /** The writes whose outcome is unknown, this round's included. */
+  unknownWrites(earlier = this.policy.unknownWrites): readonly UnknownWrite[] {
+    return this.#writes.reduce(
+      (unknown, state) => afterWrite(unknown, state, outputSoFar(state, ABORTED)),
+      earlier,
+    );
   }
 
   decide(id: string, decision: Decision): void {
@@ -87,37 +105,40 @@ export class Round {
   }
 
   /** Gets every missing decision first: while one is missing, nothing runs. */
-  async runAll(given: ExecuteOptions): Promise<ToolOutput[]> {
-    const options = this.#resolve(given);
-    const screening = this.screenAll(options);
-    if (screening) {
-      await screening;
-      if (options.approve)
-        for (const state of this.states) await askAbout(state, options.approve, options.signal);
-      else await this.#confirm(this.states, options);
-      if (this.pendingApprovals.length > 0 && !options.signal?.aborted)
-        throw this.missingDecision!();
-    }
-    return Promise.all(
-      this.states.map((state, position) =>
-        this.#run(state, position, this.offered, options, false),
-      ),
-    );
+  runAll(given: ExecuteOptions): Promise<ToolOutput[]> {
+    this.policy.bounds.admit(given.signal);
+    return this.#operate(given, async (options) => {
+      const screening = this.screenAll(options);
+      if (screening) {
+        await screening;
+        if (options.approve)
+          for (const state of this.states) await askAbout(state, options.approve, options.signal);
+        else await this.#confirm(this.states, options);
+        if (this.pendingApprovals.length > 0 && !options.signal?.aborted) throw this.#pause();
+      }
+      return Promise.all(
+        this.states.map((state, position) =>
+          this.#run(state, position, this.offered, options, false),
+        ),
+      );
+    });
   }
 
   /** @param offered The tools of the caller, of which only those that this round offered can run. */
-  async runOne(state: CallState, offered: Offered, given: ExecuteOptions): Promise<ToolOutput> {
+  runOne(state: CallState, offered: Offered, given: ExecuteOptions): Promise<ToolOutput> {
     const allowed =
       offered === this.offered
         ? offered
         : new Map([...offered].filter(([name]) => this.offered.has(name)));
-    const options = this.#resolve(given);
     const tool = allowed.get(state.toolCall.name);
-    if (!options.approve && mayNeedDecision(state, tool) && this.#confirmers().length > 0) {
-      await screen(state, tool, this.policy, options);
-      await this.#confirm([state], options);
-    }
-    return this.#run(state, this.states.indexOf(state), allowed, options, true);
+    this.policy.bounds.admit(given.signal);
+    return this.#operate(given, async (options) => {
+      if (!options.approve && mayNeedDecision(state, tool) && this.#confirmers().length > 0) {
+        await screen(state, tool, this.policy, options);
+        await this.#confirm([state], options);
+      }
+      return this.#run(state, this.states.indexOf(state), allowed, options, true);
+    });
   }
 
   /** Closes each call that has no output, and stops those that are running. */
@@ -135,8 +156,27 @@ export class Round {
     });
   }
 
-  #resolve({ ctx = this.policy.ctx, approve, signal }: ExecuteOptions): ExecuteOptions {
-    return { ctx, approve, signal: signalOf(signal, ctx) };
+  /** Runs `work` with the context that holds, and one signal for all that can stop it. */
+  #operate<Result>(
+    { ctx = this.policy.ctx, approve, signal: own }: ExecuteOptions,
+    work: (options: ExecuteOptions) => Promise<Result>,
+  ): Promise<Result> {
+    const signals = [own, this.policy.bounds.signal, signalOf(ctx)];
+    return underSignals(
+      signals,
+      (signal) => work({ ctx, approve, signal }),
+      // One call's rejection leaves the others running, and an abort still has to reach them.
+      () => Promise.allSettled(this.states.flatMap(({ attempt }) => attempt ?? [])),
+    );
+  }
+
+  #pause(): Error {
+    this.policy.bounds.stop();
+    return this.missingDecision!();
+  }
+
+  #toolOf({ toolCall }: CallState): Runnable | undefined {
+    return this.offered.get(toolCall.name);
   }
 
   #confirmers(): NonNullable<ToolHooks["confirm"]>[] {
@@ -144,9 +184,7 @@ export class Round {
   }
 
   async #confirm(states: readonly CallState[], options: ExecuteOptions): Promise<void> {
-    const open = states.filter((state) =>
-      mayNeedDecision(state, this.offered.get(state.toolCall.name)),
-    );
+    const open = states.filter((state) => mayNeedDecision(state, this.#toolOf(state)));
     const round: OpenDecisions = {
       runs: open.map((state) => this.#runOf(state, options)),
       pending: open.flatMap(({ pending }) => pending ?? []),
@@ -202,6 +240,9 @@ export class Round {
     const earlierWrite = this.#lastWrite;
     const take = async (run: ToolRun): Promise<ToolOutput> => {
       const own = run.signal === options.signal ? options : { ...options, signal: run.signal };
+      const { unknownWrites } = this.policy;
+      if (isWrite && unknownWrites.length > 0)
+        await outwait(unknownWrites, state, this.#toolOf(state)!.definition(), own.signal);
       const blocked = state.output ?? this.#obstacle(state, isWrite, own);
       state.rejection = undefined;
       if (!run.isProposed) state.idempotencyKey = run.idempotencyKey;
@@ -239,7 +280,7 @@ export class Round {
   }
 
   #runOf(
-    { toolCall, idempotencyKey, decision }: CallState,
+    { toolCall, callKey, idempotencyKey, decision }: CallState,
     { ctx, signal }: ExecuteOptions,
   ): ToolRun {
     const write = this.offered.get(toolCall.name)?.definition().write;
@@ -247,6 +288,7 @@ export class Round {
       toolCall,
       ctx,
       signal,
+      callKey,
       idempotencyKey,
       decision,
       origin: this.policy.origin,
@@ -255,8 +297,12 @@ export class Round {
     };
   }
 
-  #isWrite({ toolCall }: CallState): boolean {
-    return this.offered.get(toolCall.name)?.definition().write !== undefined;
+  get #writes(): CallState[] {
+    return this.states.filter((state) => this.#isWrite(state));
+  }
+
+  #isWrite(state: CallState): boolean {
+    return this.#toolOf(state)?.definition().write !== undefined;
   }
 
   #obstacle(
@@ -266,18 +312,7 @@ export class Round {
   ): ToolOutput | undefined {
     if (state.execution) return undefined;
     if (signal?.aborted) return notStarted(state, ABORTED);
-    // An earlier write that is still open must not be overtaken.
-    const stuck =
-      isWrite &&
-      this.states
-        .slice(0, this.states.indexOf(state))
-        .find((other) => other.rejection && !other.output && this.#isWrite(other));
-    if (stuck) throw stuck.rejection!.thrown;
-    // That write may still be running, and this one may depend on it.
-    const isUnsafe =
-      isWrite &&
-      this.states.some((other) => isOutcomeUnknown(other.output) && this.#isWrite(other));
-    return isUnsafe ? notStarted(state, "the outcome of an earlier write is unknown.") : undefined;
+    return isWrite ? obstacleTo(state, this.#writes, this.policy.unknownWrites) : undefined;
   }
 
   #attempt(
@@ -288,15 +323,15 @@ export class Round {
   ): Promise<ToolOutput> {
     const { toolCall } = state;
     const { policy } = this;
-    const undecided = (args: unknown): ToolOutput => {
-      state.pending = pendingApproval(state, args);
-      if (this.missingDecision) throw this.missingDecision();
+    const undecided = (): ToolOutput => {
+      if (this.missingDecision) throw this.#pause();
       return failed(
         toolCall,
         new ToolDeniedError(toolCall.name, "it needs confirmation, and there is nobody to ask."),
       );
     };
-    const attempt: Attempt = { state, offered, policy, signal: options.signal, undecided };
+    const copyId = (): string | undefined => this.copyId;
+    const attempt: Attempt = { state, offered, policy, signal: options.signal, copyId, undecided };
     const layers = policy.middleware.flatMap((hooks) => hooks.tool ?? []);
     const { decision } = state;
     return toolSeam.run(run.decision === decision ? run : { ...run, decision }, layers, (changed) =>
@@ -319,26 +354,4 @@ export class Round {
     if (--this.#unclosed === 0) this.missingDecision = undefined;
     return (state.output = output);
   }
-}
-
-/** A call's output or, while its tool is running, one that says that the outcome is unknown. */
-export function outputSoFar(
-  { output, execution, scope, toolCall }: CallState,
-  reason: string,
-): ToolOutput | undefined {
-  if (output || execution instanceof ToolOutput) return output ?? (execution as ToolOutput);
-  return scope?.started
-    ? failed(toolCall, new ToolCancelledError(toolCall.name, true, reason))
-    : undefined;
-}
-
-function notStarted({ toolCall }: CallState, reason: string): ToolOutput {
-  return failed(toolCall, new ToolCancelledError(toolCall.name.slice(0, 100), false, reason));
-}
-
-function isOutcomeUnknown(output: ToolOutput | undefined): boolean {
-  const error = output?.error;
-  return (
-    error instanceof ToolTimeoutError || (error instanceof ToolCancelledError && error.started)
-  );
 }

@@ -1,12 +1,19 @@
 import { onAbort, ToolCancelledError, ToolTimeoutError } from "../errors";
 import { type Context, EMPTY_CONTEXT, OWN_SIGNAL } from "./context";
 import type { Definition } from "./definition";
+import { HOST, type ToolHost } from "./host";
 
 export const ABORTED = "the run was aborted.";
 
 /** Tells this run's own timeout or cancellation from an error that the tool passed up. */
 export class Interruption {
   constructor(readonly error: ToolTimeoutError | ToolCancelledError) {}
+}
+
+interface Setting {
+  readonly ctx: Context | undefined;
+  readonly signal: AbortSignal | undefined;
+  readonly host?: ToolHost | undefined;
 }
 
 /** The time limit, signal and context of one attempt at a call. Most tools need none of them. */
@@ -18,18 +25,30 @@ export class RunScope {
 
   constructor(
     private readonly definition: Definition,
-    private readonly callContext: Context | undefined,
-    private readonly idempotencyKey: () => string,
-    private readonly signal: AbortSignal | undefined,
+    private readonly call: { readonly idempotencyKey: string },
+    private readonly setting: Setting,
   ) {}
+
+  get host(): ToolHost | undefined {
+    return this.setting.host;
+  }
+
+  /** Aborts when this attempt is cancelled or its time is up. */
+  get signal(): AbortSignal {
+    return (this.#controller ??= new AbortController()).signal;
+  }
+
+  get isInterrupted(): boolean {
+    return this.#controller?.signal.aborted ?? false;
+  }
 
   context(): Context {
     // A proxy, so that a Context subclass keeps its members, private ones too.
-    return new Proxy(this.callContext ?? EMPTY_CONTEXT, {
+    return new Proxy(this.setting.ctx ?? EMPTY_CONTEXT, {
       get: (target, key): unknown => {
-        if (key === "signal" || key === OWN_SIGNAL)
-          return (this.#controller ??= new AbortController()).signal;
-        if (key === "idempotencyKey") return this.idempotencyKey();
+        if (key === "signal" || key === OWN_SIGNAL) return this.signal;
+        if (key === "idempotencyKey") return this.call.idempotencyKey;
+        if (key === HOST) return this.host;
         const value: unknown = Reflect.get(target, key);
         return typeof value === "function" && key !== "constructor" && !Object.hasOwn(target, key)
           ? value.bind(target)
@@ -55,7 +74,8 @@ export class RunScope {
         cleanUp();
         reject(interruption);
       };
-      stopWaiting = onAbort(this.signal, () => this.cancel(ABORTED, this.signal!.reason));
+      const { signal } = this.setting;
+      stopWaiting = onAbort(signal, () => this.cancel(ABORTED, signal!.reason));
       void Promise.resolve(work).then(resolve, reject).then(cleanUp);
     });
   }

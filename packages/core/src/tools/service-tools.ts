@@ -93,7 +93,7 @@ function hosted(Class: ServiceClass, member: Member): Runnable {
   };
 }
 
-function instanceMembersOf(source: object): ReadonlyMap<string, Member> {
+export function instanceMembersOf(source: object): ReadonlyMap<string, Member> {
   const prototype = typeof source === "function" && (source.prototype as object | undefined);
   return prototype ? membersOf(Object.create(prototype) as object) : new Map();
 }

@@ -14,6 +14,8 @@ export interface Tool<Result = unknown> {
   readonly strict: boolean | undefined;
   /** Whether it has the `write` option. */
   readonly isWrite: boolean;
+  /** Whether it has the `readOnly` option. */
+  readonly isReadOnly: boolean;
   /** Whether the call names this tool. */
   canExecute(toolCall: ToolCall): boolean;
   /** Whether the output answers a call of this tool. It gives the output this tool's result type. */
@@ -50,6 +52,10 @@ export class RunnableTool<Result = unknown> implements Tool<Result> {
 
   get isWrite(): boolean {
     return definitionOf(this).write !== undefined;
+  }
+
+  get isReadOnly(): boolean {
+    return definitionOf(this).readOnly;
   }
 
   canExecute(toolCall: ToolCall): boolean {

@@ -1,4 +1,4 @@
-import { AbortError, onAbort, untilAborted, UsageError } from "../../errors";
+import { AbortError, underSignals, untilAborted, UsageError } from "../../errors";
 import { type Format, inMode } from "../../formats/format";
 import { withInstructions } from "../../formats/instructions";
 import { type DeepPartial, partialReader } from "../../formats/partial-answer";
@@ -20,6 +20,7 @@ import {
   type ResumeArguments,
   type ResumeOptions,
   type RetryFailure,
+  signalsOf,
   takeTurn,
   type TotalUsage,
 } from "../conversation";
@@ -235,9 +236,10 @@ export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
     await this[SETTLE](undefined);
   }
 
-  /** Stops the request, or its `runTools`, and frees the connection. Readers get an `AbortError`. */
+  /** Stops the request, its tools and its `runTools`, and frees the connection. Readers get an `AbortError`. */
   abort(reason?: unknown): void {
     this.#controller.abort(reason);
+    this.#passAbortOn();
   }
 
   /** Lets a call run. The stream must have finished. */
@@ -257,9 +259,11 @@ export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
 
   /** Finishes the stream, then does as `Response.executeTools` does. If the stream fails, nothing runs. */
   async executeTools(options: ExecuteOptions | Context = {}): Promise<ToolOutput[]> {
-    return (
-      await this[SETTLE](options instanceof Context ? signalOf(undefined, options) : options.signal)
-    ).executeTools(options);
+    const given: ExecuteOptions = options instanceof Context ? { ctx: options } : options;
+    const { ctx, signal } = given;
+    const whole = await underSignals([signal, signalOf(ctx)], (either) => this[SETTLE](either));
+    const signals = [...this.#conversation.bounds.admit(signal), this.#laterAbort];
+    return underSignals(signals, (any) => whole.executeTools({ ...given, signal: any }));
   }
 
   /**
@@ -281,22 +285,12 @@ export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
   validate(
     ...args: ValidateArguments
   ): Promise<[answer: Answer, response: StreamResponse<Answer>]> {
-    return validate<Answer, StreamResponse<Answer>>(this, args);
+    return validate<Answer, StreamResponse<Answer>>(this, this.#conversation.bounds, args);
   }
 
   /** Repeats `executeTools` and `resume` until the model answers, and returns that finished stream. */
-  async runTools(
-    options: RunToolsOptions<StreamResponse<Answer>> = {},
-  ): Promise<StreamResponse<Answer>> {
-    const loop = new AbortController();
-    const listeners = [this.#controller.signal, options.signal].map((signal) =>
-      onAbort(signal, () => loop.abort(signal!.reason)),
-    );
-    try {
-      return await this[LOOP].run({ ...options, signal: loop.signal });
-    } finally {
-      for (const stopWaiting of listeners) stopWaiting?.();
-    }
+  runTools(options: RunToolsOptions<StreamResponse<Answer>> = {}): Promise<StreamResponse<Answer>> {
+    return this[LOOP].run(options, this.#conversation.bounds, this.#laterAbort);
   }
 
   /** The saved form, which `llm.restore` loads. The stream must have finished. */
@@ -329,7 +323,7 @@ export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
   async [SETTLE](signal: AbortSignal | undefined): Promise<Response<Answer>> {
     this.#live.drain();
     await untilAborted(this.#settled, signal, () => {
-      this.abort(signal!.reason);
+      if (!this.#whole) this.#controller.abort(signal!.reason);
       return this.#settled;
     });
     if (this.#failure) throw this.#failure.error;
@@ -337,23 +331,32 @@ export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
   }
 
   async #receive(previous: Response | undefined): Promise<void> {
-    const { options } = this.#outgoing;
-    const own = this.#controller.signal;
-    // Not AbortSignal.any, which would keep a long-lived signal holding every stream.
-    const stopWaiting = onAbort(options.signal, () => this.abort(options.signal!.reason));
+    const outgoing = this.#outgoing;
     try {
-      const { conversation, turn } = await takeTurn(
-        { ...this.#outgoing, options: { ...options, signal: own } },
-        this.#live,
-      );
-      this.#conversation = conversation;
-      this.#whole = await internals.open(conversation, turn, own);
-      this.#live.complete(turn.reply);
+      await underSignals([this.#controller.signal, ...signalsOf(outgoing)], async (signal) => {
+        const { conversation, turn } = await takeTurn(outgoing, signal, this.#live);
+        this.#conversation = conversation;
+        this.#whole = await internals.open(conversation, turn, signal);
+        this.#live.complete(turn.reply);
+        this.#passAbortOn();
+      });
     } catch (error) {
+      if (error instanceof AbortError) outgoing.conversation.bounds.stop();
       this.#failure = { error: previous ? withResponse(error, previous) : error };
       this.#live.log.fail(error, error instanceof AbortError);
     }
-    stopWaiting?.();
+  }
+
+  /** An abort that came too late for the request still has to stop the reply's tools. */
+  #passAbortOn(): void {
+    const { signal } = this.#controller;
+    if (signal.aborted && this.#whole?.toolCalls.length) this.#conversation.bounds.abortBy(signal);
+  }
+
+  /** An earlier one has failed the stream, or has been passed on to the run. */
+  get #laterAbort(): AbortSignal | undefined {
+    const { signal } = this.#controller;
+    return signal.aborted ? undefined : signal;
   }
 
   async #round(): Promise<Round> {

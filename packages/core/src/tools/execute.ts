@@ -1,0 +1,52 @@
+import type { ToolCall } from "../messages/content";
+import { outputOf, ToolOutput, type ToolOutputInit } from "../messages/tool-output";
+import { digest } from "../schema/canonical";
+import { callHash, type CallState } from "./call-state";
+import type { Runnable } from "./checks";
+import type { Checked } from "./definition";
+import { failedWith } from "./failures";
+import { isObservable, lastValueOf } from "./observable";
+import { sharedWrites } from "./process-memory";
+import { isThenable, type RunScope } from "./run-scope";
+import { trackWrite } from "./unknown-writes";
+
+/** Runs a write of a saved response, unless a copy of that response has. */
+export function onceForAllCopies(
+  copyId: string,
+  { callKey, toolCall }: CallState,
+  run: () => ToolOutput | Promise<ToolOutput>,
+): ToolOutput | Promise<ToolOutput> {
+  const key = digest(copyId + callKey + callHash(toolCall));
+  const shared = sharedWrites.get(key);
+  if (typeof shared === "string") return new ToolOutput(JSON.parse(shared) as ToolOutputInit);
+  if (shared) return shared;
+  const execution = run();
+  sharedWrites.add(key, Promise.resolve(execution));
+  return execution;
+}
+
+/** Invokes a tool whose call has passed every check. */
+export function execute(
+  tool: Runnable,
+  toolCall: ToolCall,
+  checked: Checked,
+  scope: RunScope,
+  idempotencyKey: string,
+): ToolOutput | Promise<ToolOutput> {
+  const { shape, write } = tool.definition();
+  const succeeded = (result: unknown): ToolOutput => outputOf(toolCall, result, shape);
+  // Unsubscribing from a write would not stop its work, and would hide when that ends.
+  const unwrap = (value: unknown): unknown =>
+    isObservable(value) ? lastValueOf(value, write ? undefined : scope.signal) : value;
+  try {
+    const result = tool.invoke(shape.toPositional(checked, scope));
+    if (!isThenable(result) && !isObservable(result)) return succeeded(result);
+    const work = Promise.resolve(result).then((value) =>
+      scope.isInterrupted ? undefined : unwrap(value),
+    );
+    if (write) trackWrite(idempotencyKey, work);
+    return scope.wait(work).then(succeeded, (thrown: unknown) => failedWith(toolCall, thrown));
+  } catch (thrown) {
+    return failedWith(toolCall, thrown);
+  }
+}

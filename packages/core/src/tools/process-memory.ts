@@ -1,0 +1,65 @@
+// What the process knows of tool calls across conversations. No entry keeps a conversation alive.
+import type { ToolCall } from "../messages/content";
+import type { ToolOutput } from "../messages/tool-output";
+
+const MAX_SHARED_WRITES = 10_000;
+const MAX_SHARED_CHARACTERS = 32 * 1024 * 1024;
+
+/** The calls of the responses that are still in use, by which a copy of one is recognised. */
+class LiveCalls {
+  readonly #byId = new Map<string, Set<WeakRef<ToolCall>>>();
+  readonly #cleaner = new FinalizationRegistry<[string, WeakRef<ToolCall>]>(([id, reference]) => {
+    const references = this.#byId.get(id)!;
+    if (references.delete(reference) && references.size === 0) this.#byId.delete(id);
+  });
+
+  add(toolCall: ToolCall): void {
+    const { id } = toolCall;
+    const reference = new WeakRef(toolCall);
+    this.#byId.set(id, (this.#byId.get(id) ?? new Set()).add(reference));
+    this.#cleaner.register(toolCall, [id, reference]);
+  }
+
+  /** Some servers give every reply the same ids, so there can be several. */
+  equalTo({ id, name, args }: ToolCall): ToolCall[] {
+    return Array.from(this.#byId.get(id) ?? [], (reference) => reference.deref()).filter(
+      (toolCall): toolCall is ToolCall => toolCall?.name === name && toolCall.args === args,
+    );
+  }
+}
+
+/** The writes of saved responses: those that are running, and the JSON of the latest outputs. */
+class SharedWrites {
+  readonly #running = new Map<string, Promise<ToolOutput>>();
+  readonly #finished = new Map<string, string>();
+  #characters = 0;
+
+  get(key: string): Promise<ToolOutput> | string | undefined {
+    return this.#running.get(key) ?? this.#finished.get(key);
+  }
+
+  add(key: string, execution: Promise<ToolOutput>): void {
+    this.#running.set(key, execution);
+    void execution.then((output) => this.#finish(key, JSON.stringify(output)));
+  }
+
+  #finish(key: string, json: string): void {
+    this.#running.delete(key);
+    this.#finished.set(key, json);
+    this.#characters += json.length;
+    for (const [oldest, { length }] of this.#finished) {
+      const isFull =
+        this.#finished.size > MAX_SHARED_WRITES || this.#characters > MAX_SHARED_CHARACTERS;
+      if (!isFull || oldest === key) return;
+      this.#finished.delete(oldest);
+      this.#characters -= length;
+    }
+  }
+}
+
+export const liveCalls = new LiveCalls();
+
+export const sharedWrites = new SharedWrites();
+
+/** The end of each write whose own code is still running, by its idempotency key. */
+export const runningWrites = new Map<string, Promise<void>>();
