@@ -53,7 +53,7 @@ const today = llm.tool(function today(): string {
 const mixed = await model.call("What day is it, and is Dune in?", { tools: [today, ...tools] });
 console.log("Beside a local tool:", await finish(mixed));
 
-// The server has this write confirmed, so `elicit` is asked before it runs.
+// The server lists this as a write, so it needs approval here. It then asks `elicit` too.
 const args = JSON.stringify({ title: "Emma" });
 const toolCall = { type: "tool_call", id: "1", name: "reserve", args } as const;
-console.log((await new llm.Toolkit(tools).execute(toolCall)).output);
+console.log((await new llm.Toolkit(tools).execute(toolCall, { approve: () => true })).output);

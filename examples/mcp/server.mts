@@ -9,7 +9,7 @@ class Library {
    * Finds the books that are on the shelf.
    * @param query Part of a title.
    */
-  @tool
+  @tool({ readOnly: true })
   search(query: string): string[] {
     return [...this.#shelf].filter((title) => title.toLowerCase().includes(query.toLowerCase()));
   }

@@ -132,7 +132,7 @@ describe.each(["auto", "legacy"] as const)("our own client, with protocol %s", (
     const { shop, connect } = await serve();
     const client = await connect({ protocol, elicit: () => ({ action: "accept" }) });
     expect(client.session.getProtocolEra()).toBe(protocol === "auto" ? "modern" : "legacy");
-    await run(await client.listTools(), "refund", { amount: 4 });
+    await run(await client.listTools(), "refund", { amount: 4 }, { approve: () => true });
     expect(shop.events).toEqual(["refunded 4"]);
   });
 
@@ -242,6 +242,8 @@ describe("sessions", () => {
     const client = await connect({ protocol: "legacy", elicit: () => ({ action: "accept" }) });
     const tools = await client.listTools();
     expect((await run(tools, "takings")).output).toBe("Shown to a manager.");
-    expect((await run(tools, "refund", { amount: 1 })).modelText).toMatch(/no elicitation/);
+    expect((await run(tools, "refund", { amount: 1 }, { approve: () => true })).modelText).toMatch(
+      /no elicitation/,
+    );
   });
 });

@@ -64,11 +64,15 @@ describe.each(
       inputSchema: { properties: { count: { minimum: 1 } }, required: ["count"] },
       annotations: { readOnlyHint: true },
     });
+    expect(tools[1].annotations).toBeUndefined();
     expect(tools[3]).toMatchObject({ name: "refund", annotations: { readOnlyHint: false } });
 
     expect(await say("price", { count: 2 })).toBe('{"total":6}');
     expect(await say("price", { count: 0 })).toMatch(/^error: .*invalid:\n- count/);
     expect(await say("price", { count: 1, free: true })).toMatch(/^error: .*invalid:\n.*free/);
+    for (const count of [2 ** 62, 2 ** 80])
+      expect(await say("price", { count })).toMatch(/^error: .*invalid:\n- count/);
+    expect(await say("price", { count: 1e22 })).toBe('{"total":3e+22}');
     expect(await say("fail", { onPurpose: true })).toBe("error: Sold out.");
     expect(await say("fail", { onPurpose: false })).toBe('error: Tool "fail" failed.');
     expect(await say("takings")).toMatch(/^error: .*not authorized/);
@@ -95,7 +99,7 @@ describe.each(
     expect(await say("refund", { amount: 2 })).toMatch(/^error: .*denied/);
     expect(await say("refund", { amount: 3 })).toBe("Refunded.");
     expect(asked).toEqual(
-      ['{"amount":1,"note":"\\u{202e}"}', '{"amount":2}', '{"amount":3}'].map(
+      ['{"amount":1,"note":"\\u{202e}"}', '{"amount":2,"note":""}', '{"amount":3,"note":""}'].map(
         (args) => `Run refund with these arguments?\n${args}`,
       ),
     );

@@ -50,6 +50,7 @@ export class Connection {
   /** Calls a tool by the server's name for it. What the model may read is thrown as a `ToolError`. */
   async call(
     { name, inputSchema }: ListedTool,
+    localName: string,
     args: Record<string, unknown>,
     signal: AbortSignal,
   ): Promise<CallToolResult> {
@@ -60,7 +61,7 @@ export class Connection {
       // The pipeline's time limit is the only one, and arrives through the signal.
       .callTool({ name, arguments: args }, { signal, timeout: MAX_TIMER_MS, toolDefinition })
       .catch((thrown: unknown) => {
-        throw this.#callFailure(action, thrown);
+        throw this.#callFailure(action, localName, thrown);
       });
     if (result.isError) throw new llm.ToolError(this.endpoint.redact(errorText(result)));
     return result;
@@ -81,16 +82,15 @@ export class Connection {
     }
   }
 
-  #callFailure(action: string, thrown: unknown): Error {
+  #callFailure(action: string, localName: string, thrown: unknown): Error {
     const cause = this.endpoint.failure(action, thrown);
     if (cause.code === INVALID_PARAMS)
       return new llm.ToolError(this.endpoint.reasonOf(thrown), { cause });
     const wasRefused = cause.code !== undefined || (cause.status ?? 500) < 500;
     if (wasRefused) return cause;
-    return new llm.ToolError(
-      "The tool's server gave no usable answer, so the outcome is unknown. Check whether the call took effect before making it again.",
-      { cause },
-    );
+    const reason =
+      "its server gave no usable answer. Check whether the call took effect before making it again.";
+    return Object.assign(new llm.ToolCancelledError(localName, true, reason), { cause });
   }
 
   #checkOpen(action: string): void {

@@ -17,6 +17,7 @@ const OWN_RULES = {
   name: optionRules.anything,
   description: optionRules.anything,
   strict: optionRules.anything,
+  readOnly: optionRules.anything,
 };
 const LIST_RULES: Record<string, OptionRule> = {
   include: optionRules.texts,
@@ -92,6 +93,7 @@ function remoteTool<Deps>(
   if (tool.execution?.taskSupport === "required")
     throw new llm.SchemaError("It runs only as an MCP task, and this client starts none.");
   return llm.tool({
+    ...(!options.readOnly && writeKindOf(tool)),
     ...(options as RemoteToolOptions),
     name: options.name ?? name,
     description:
@@ -100,8 +102,16 @@ function remoteTool<Deps>(
     timeoutMs: options.timeoutMs ?? connection.readTimeoutMs,
     parameters: toParameters(tool.inputSchema),
     run: async (args: Record<string, unknown>, { signal }: llm.Context) =>
-      toResult(await connection.call(tool, args, signal)),
+      toResult(await connection.call(tool, options.name ?? name, args, signal)),
   });
+}
+
+/** By the protocol, a tool that says it is not read-only is destructive unless it says otherwise. */
+function writeKindOf({ annotations }: ListedTool): { write: llm.WriteKind } | undefined {
+  const { readOnlyHint, destructiveHint } = annotations ?? {};
+  if (readOnlyHint === true || (readOnlyHint !== false && destructiveHint !== true))
+    return undefined;
+  return { write: destructiveHint === false ? "idempotent" : "confirm" };
 }
 
 function combine<Deps>(
@@ -109,6 +119,7 @@ function combine<Deps>(
   own: RemoteToolOptions<Deps>,
 ): RemoteToolOptions<Deps> {
   const options = { ...shared, ...own };
+  if (own.readOnly && !("write" in own)) delete options.write;
   if (!("authorize" in shared && "authorize" in own)) return options;
   const [first, second] = [shared.authorize, own.authorize];
   return {

@@ -1,6 +1,7 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { llm } from "toolscope";
 import { isRecord } from "toolscope/integration";
+import { holdsRounded } from "../numbers";
 import { isString } from "../values";
 
 type Part = string | llm.Image;
@@ -8,7 +9,13 @@ type Part = string | llm.Image;
 /** What a remote tool returns: its structured content, or its text, or a list of text and images. */
 export function toResult({ content, structuredContent }: CallToolResult): unknown {
   let parts = content.map(toPart);
-  if (structuredContent !== undefined) {
+  if (holdsRounded(structuredContent)) {
+    // The text, where it repeats the structured content, still has every digit.
+    if (!parts.some((part) => isString(part) && repeats(part, structuredContent)))
+      throw new llm.ToolError(
+        "The tool ran, but its result holds an integer that is too large to be read exactly. Its server has to send that as a string.",
+      );
+  } else if (structuredContent !== undefined) {
     parts = parts.filter((part) => !isString(part) || !repeats(part, structuredContent));
     if (parts.length === 0) return structuredContent;
     parts.push(JSON.stringify(structuredContent));
@@ -19,7 +26,10 @@ export function toResult({ content, structuredContent }: CallToolResult): unknow
 /** What the server said about a call that failed. */
 export function errorText({ content, structuredContent }: CallToolResult): string {
   const text = content.map(toPart).filter(isString).join("\n");
-  return text || (JSON.stringify(structuredContent) ?? "The tool failed, and gave no reason.");
+  const structured = holdsRounded(structuredContent)
+    ? undefined
+    : JSON.stringify(structuredContent);
+  return text || (structured ?? "The tool failed, and gave no reason.");
 }
 
 function toPart(block: ContentBlock): Part {

@@ -18,12 +18,12 @@ export class Question {
  */
 export class Confirmations {
   /** Questions by their random id, oldest first. Kept here so that each can be answered only once. */
-  readonly #open = new Map<string, { subject: string; expiresAt: number }>();
+  readonly #open = new Map<string, { subject: string; shown: string; expiresAt: number }>();
 
   constructor(private readonly sdk: ServerSdk) {}
 
   /** Whether this request carries an acceptance of this very call. Throws a `Question` if it has no answer. */
-  decide(server: Server, request: ServerContext, toolCall: llm.ToolCall): boolean {
+  decide(server: Server, request: ServerContext, toolCall: llm.ToolCall, args: object): boolean {
     if (!this.#canAsk(server, request)) {
       throw new llm.ToolError(
         "it needs a person's confirmation, and this connection has no elicitation to ask through.",
@@ -34,9 +34,13 @@ export class Confirmations {
     const asked = this.#open.get(id);
     this.#open.delete(id);
     const answer = this.sdk.inputResponse(request.mcpReq.inputResponses, ANSWER_KEY);
-    if (asked?.subject === subject && asked.expiresAt > Date.now() && answer.kind === "elicit")
-      return answer.action === "accept";
-    throw this.#ask(subject, toolCall);
+    const json = JSON.stringify(args);
+    if (asked?.subject !== subject || asked.expiresAt <= Date.now() || answer.kind !== "elicit")
+      throw this.#ask(subject, toolCall.name, json);
+    if (answer.action !== "accept" || asked.shown === hash(json)) return answer.action === "accept";
+    throw new llm.ToolError(
+      "its arguments no longer come out as they were shown. Call it again, and leave no value to a default.",
+    );
   }
 
   #canAsk(server: Server, { mcpReq }: ServerContext): boolean {
@@ -49,10 +53,10 @@ export class Confirmations {
     return elicitation !== undefined && Boolean(elicitation.form ?? !elicitation.url);
   }
 
-  #ask(subject: string, { name, args }: llm.ToolCall): Question {
+  #ask(subject: string, name: string, args: string): Question {
     if (this.#open.size >= MAX_OPEN) this.#open.delete(this.#open.keys().next().value!);
     const id = randomUUID();
-    this.#open.set(id, { subject, expiresAt: Date.now() + VALID_MS });
+    this.#open.set(id, { subject, shown: hash(args), expiresAt: Date.now() + VALID_MS });
     const { inputRequired } = this.sdk;
     const form = inputRequired.elicit({
       message: `Run ${name} with these arguments?\n${showHidden(args)}`,
@@ -65,9 +69,11 @@ export class Confirmations {
 /** The tool, its arguments and who asks. */
 function subjectOf({ http }: ServerContext, { name, args }: llm.ToolCall): string {
   const caller = http?.authInfo?.token ?? http?.req?.headers.get("authorization");
-  return createHash("sha256")
-    .update(JSON.stringify([name, args, caller]))
-    .digest("base64");
+  return hash(JSON.stringify([name, args, caller]));
+}
+
+function hash(text: string): string {
+  return createHash("sha256").update(text).digest("base64");
 }
 
 /** Invisible and direction-changing characters could make the question read as something else. */

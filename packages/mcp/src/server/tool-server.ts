@@ -2,7 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { CallToolResult, Server, ServerContext, Tool } from "@modelcontextprotocol/server";
 import { llm } from "toolscope";
 import { optionRules } from "toolscope/integration";
+import { argumentsText } from "../numbers";
 import { IDENTITY, type ServerSdk } from "../peers";
+import { Callers } from "./callers";
 import { Confirmations, Question } from "./confirmations";
 import type { ServerOptions, Services } from "./types";
 
@@ -32,6 +34,7 @@ export async function serverFactory(
   const toolkit = await checkedToolkit(services);
   const tools = toolkit.tools.map(describe);
   const confirmations = new Confirmations(sdk);
+  const callers = new Callers(toolkit, "context" in options);
   const { name = IDENTITY.name, version = IDENTITY.version, instructions } = options;
 
   return () => {
@@ -41,13 +44,14 @@ export async function serverFactory(
     server.setRequestHandler("tools/call", async ({ params }, request) => {
       let output: llm.ToolOutput;
       try {
-        const args = JSON.stringify(params.arguments ?? {});
-        output = await toolkit.execute(
+        const args = argumentsText(params.arguments ?? {});
+        output = await callers.execute(
+          request,
           { type: "tool_call", id: randomUUID(), name: params.name, args },
           {
             ctx: await contextOf(request),
             signal: request.mcpReq.signal,
-            approve: (toolCall) => confirmations.decide(server, request, toolCall),
+            approve: (toolCall, shown) => confirmations.decide(server, request, toolCall, shown),
           },
         );
       } catch (thrown) {
@@ -96,7 +100,7 @@ async function checkedToolkit(services: Services): Promise<llm.Toolkit> {
   return toolkit;
 }
 
-function describe({ name, description, parameters, isWrite }: llm.Tool): Tool {
+function describe({ name, description, parameters, isWrite, isReadOnly }: llm.Tool): Tool {
   // Clients of the 2025 revisions refuse the whole list if a property's schema is a boolean.
   const properties = Object.entries(parameters.properties ?? {}).map(([key, schema]) => [
     key,
@@ -106,7 +110,7 @@ function describe({ name, description, parameters, isWrite }: llm.Tool): Tool {
     name,
     description,
     inputSchema: { ...parameters, properties: Object.fromEntries(properties) },
-    annotations: { readOnlyHint: !isWrite },
+    ...((isWrite || isReadOnly) && { annotations: { readOnlyHint: isReadOnly } }),
   } as Tool;
 }
 

@@ -13,7 +13,7 @@ export class Shop {
    * Prices an order.
    * @param count How many. @minimum 1
    */
-  @tool
+  @tool({ readOnly: true })
   price(count: number) {
     return { total: count * 3 };
   }
