@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { DBOS, type DBOSClient } from "@dbos-inc/dbos-sdk";
 import { llm } from "toolscope";
 import { step } from "./step";
@@ -10,10 +11,12 @@ const DECISION_TOPIC = "toolscope.decision";
 const WAIT_SECONDS = 7 * 24 * 60 * 60;
 
 const RECEIPT_SECONDS = 5;
+const CHANGED =
+  "its arguments no longer come out as they were shown for approval. Call it again, and leave no value to a default.";
 
 /** A write that a workflow is waiting on. */
 export interface PendingApproval {
-  /** The call's idempotency key. A provider's own id can come again in a later reply. */
+  /** No other call has it, whereas a provider's own id can come again in a later reply. */
   readonly id: string;
   readonly name: string;
   /** The validated arguments, as JSON. */
@@ -29,15 +32,9 @@ interface DecisionMessage extends llm.Decision {
 
 /** Runs in the workflow. Who is asked is recorded, since `authorize` and `write` may answer otherwise on a replay. */
 export async function awaitDecisions({ runs, pending, decide }: llm.OpenDecisions): Promise<void> {
-  const keyOf = (id: string): string =>
-    runs.find(({ toolCall }) => toolCall.id === id)!.idempotencyKey;
+  const keyOf = (id: string): string => runs.find(({ toolCall }) => toolCall.id === id)!.callKey;
   const asked = await step("ask", async () =>
-    pending.map(({ id, name, args }) => ({
-      callId: id,
-      id: keyOf(id),
-      name,
-      args: new llm.ToolOutput({ id, name, result: args }).toJSON().result,
-    })),
+    pending.map(({ id, name, args }) => ({ callId: id, id: keyOf(id), name, args })),
   );
   for (const { id } of pending)
     if (!asked.some(({ callId }) => callId === id))
@@ -57,7 +54,15 @@ export async function awaitDecisions({ runs, pending, decide }: llm.OpenDecision
     });
     const call = message && open.get(message.id);
     if (!call) continue;
-    decide(call.callId, { approved: message.approved === true, reason: message.reason });
+    const { args = call.args } = pending.find(({ id }) => id === call.callId) ?? {};
+    // On a replay, a default or a transform may give other values than the reviewer saw.
+    const hasChanged = message.approved === true && !isDeepStrictEqual(args, call.args);
+    decide(
+      call.callId,
+      hasChanged
+        ? { approved: false, reason: CHANGED }
+        : { approved: message.approved === true, reason: message.reason },
+    );
     open.delete(call.id);
     await publish();
     await DBOS.setEvent(DECIDED_EVENT + call.id, message.approved === true);

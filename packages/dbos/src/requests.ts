@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { DBOS } from "@dbos-inc/dbos-sdk";
 import { llm } from "toolscope";
-import { either, outOfOrder, step } from "./step";
+import { underSignals } from "toolscope/integration";
+import { outOfOrder, step } from "./step";
 
 interface RequestRecord {
   /** Only the reply, so that what is stored grows with the conversation and not with its square. */
@@ -26,7 +27,9 @@ export async function recordRequest(
   try {
     const { reply, digest } = await step<RequestRecord>("request", async (cancelled) => ({
       reply: {
-        ...(await next({ ...request, signal: either(request.signal, cancelled) })),
+        ...(await underSignals([request.signal, cancelled], (signal) =>
+          next({ ...request, signal }),
+        )),
         raw: null,
       },
       digest: flight.hasOverlapped ? digestOf(request) : undefined,

@@ -64,11 +64,6 @@ export function engineStop(error: unknown): Error | undefined {
   return undefined;
 }
 
-/** Aborts when either does. */
-export function either(own: AbortSignal | undefined, cancelled: AbortSignal): AbortSignal {
-  return own ? AbortSignal.any([own, cancelled]) : cancelled;
-}
-
 export function outOfOrder(subject: string): llm.UsageError {
   return new llm.UsageError(
     `Workflow ${DBOS.workflowID} reached ${subject} at another step than when it first ran, so the record there is not its own. Run each concurrent conversation in a child workflow.`,

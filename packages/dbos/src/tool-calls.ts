@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { DBOS } from "@dbos-inc/dbos-sdk";
 import { llm } from "toolscope";
-import { either, engineStop, outOfOrder, step } from "./step";
+import { underSignals } from "toolscope/integration";
+import { engineStop, outOfOrder, step } from "./step";
 
 type Next = Parameters<llm.ToolMiddleware>[1];
 
 interface CallRecord {
+  /** The call's `callKey`, under the name that the format has for it. */
   readonly idempotencyKey: string;
   readonly output: ConstructorParameters<typeof llm.ToolOutput>[0];
 }
@@ -22,11 +24,9 @@ export async function recordCall(run: llm.ToolRun, next: Next): Promise<llm.Tool
 
   const { idempotencyKey, output } = await step<CallRecord>(`tool:${name}`, async (cancelled) => {
     const key = isProposed ? run.idempotencyKey : `${DBOS.workflowID}-${DBOS.stepID}`;
-    const outcome = await next({
-      ...run,
-      idempotencyKey: key,
-      signal: either(run.signal, cancelled),
-    }).catch((error: unknown) => {
+    const outcome = await underSignals([run.signal, cancelled], (signal) =>
+      next({ ...run, idempotencyKey: key, signal }),
+    ).catch((error: unknown) => {
       if (!(error instanceof llm.ApprovalRequiredError)) throw error;
       return failed(toolCall, new llm.ToolDeniedError(toolCall.name, LATE_NEED));
     });
@@ -34,10 +34,10 @@ export async function recordCall(run: llm.ToolRun, next: Next): Promise<llm.Tool
     if (outcome.error) cancelled.throwIfAborted();
     const stop = engineStop(outcome.error);
     if (stop) throw stop;
-    return { idempotencyKey: key, output: outcome.toJSON() };
+    return { idempotencyKey: isProposed ? run.callKey : key, output: outcome.toJSON() };
   });
   await closeClaim?.();
-  if (isProposed && idempotencyKey !== run.idempotencyKey) throw outOfOrder(`a call of "${name}"`);
+  if (isProposed && idempotencyKey !== run.callKey) throw outOfOrder(`a call of "${name}"`);
   return new llm.ToolOutput(output);
 }
 

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from "@jest/g
 import { approve, deny, durable, pendingApprovals } from "@toolscope/dbos";
 import { llm, tool } from "toolscope";
 import { faults, type ScriptedCall, scriptedModel } from "toolscope/testing";
+import { z } from "zod";
 import { MODELS, useVendors } from "../../../test/support/vendors";
 import { createDatabase, query, sleep, until } from "./support";
 
@@ -314,6 +315,53 @@ describe("a confirmation", () => {
     );
     await deny(id, second.id);
     expect(await handle.getResult()).toEqual(["20", "ToolDeniedError", "Done."]);
+  });
+
+  test("is asked for again where a timed-out write is repeated under its key", async () => {
+    const charge = llm.tool({
+      name: "charge",
+      parameters: { type: "object" },
+      write: "confirm",
+      timeoutMs: 200,
+      run: (_args, ctx) => log.push(ctx.idempotencyKey) > 1 || sleep(250),
+    });
+    const turn = { toolCalls: [call("charge")] };
+    const model = scriptedModel([turn, turn, "Done."]);
+    const handle = await start(async () =>
+      (await (await model.call("Go.", { tools: [charge] })).runTools()).text(),
+    );
+    const id = handle.workflowID;
+    const [first] = await until(() => pendingApprovals(id));
+    await approve(id, first!.id);
+    const second = await until(async () =>
+      (await pendingApprovals(id)).find((each) => each.id !== first!.id),
+    );
+    await approve(id, second.id);
+    expect([await handle.getResult(), await replay(id), log]).toEqual([
+      "Done.",
+      "Done.",
+      [first!.id, first!.id],
+    ]);
+  });
+
+  test("does not cover other values that a replay computes", async () => {
+    const parameters = z.object({ amount: z.number().transform((amount) => amount * limit) });
+    const pay = llm.tool({
+      name: "pay",
+      parameters,
+      write: "confirm",
+      run: ({ amount }) => amount,
+    });
+    const model = calling(call("pay", { amount: 1 }));
+    const handle = await start(
+      async () => (await (await model.call("Go.", { tools: [pay] })).executeTools())[0]!.modelText,
+    );
+    const id = handle.workflowID;
+    await approve(id, (await until(() => pendingApprovals(id)))[0]!.id);
+    expect(await handle.getResult()).toBe("10");
+    limit = 1000;
+    const claim = (await stepsOf(id)).find(({ name }) => name === "toolscope.start:pay")!;
+    expect(await replay(id, claim.functionID)).toContain("no longer come out as they were shown");
   });
 
   test("that loses a race is told so", async () => {
