@@ -1,9 +1,17 @@
-import { Inject, Injectable, type OnApplicationShutdown, type OnModuleInit } from "@nestjs/common";
+import {
+  Inject,
+  Injectable,
+  type OnApplicationShutdown,
+  type OnModuleInit,
+  type Type,
+} from "@nestjs/common";
 import { ApplicationConfig, DiscoveryService, ModuleRef } from "@nestjs/core";
 import { llm } from "toolscope";
-import type { Host } from "toolscope/integration";
+import { type Host, outlineOf } from "toolscope/integration";
 import { MODULE_OPTIONS_TOKEN, settingsFrom, type ToolscopeOptions } from "./options";
-import { openApplications } from "./open-applications";
+import { openApplications } from "./hosts";
+import { parametersOf } from "./parameters";
+import { watchGuard } from "./rate-limiters";
 
 /** Nest's record of one provider, controller or guard. */
 export type Wrapper = ReturnType<DiscoveryService["getProviders"]>[number];
@@ -12,6 +20,8 @@ export type Wrapper = ReturnType<DiscoveryService["getProviders"]>[number];
 @Injectable()
 export class Application implements OnModuleInit, OnApplicationShutdown {
   readonly settings: Host;
+  /** The request-scoped providers and controllers that have tools or calls. */
+  perRequest: readonly Wrapper[] = [];
   #wrappers: ReadonlyMap<unknown, readonly Wrapper[]> | undefined;
 
   constructor(
@@ -28,7 +38,8 @@ export class Application implements OnModuleInit, OnApplicationShutdown {
   async onModuleInit(): Promise<void> {
     this.#wrappers = this.#discover();
     try {
-      for (const Class of this.#wrappers.keys()) await llm.checkSchemas(Class as object);
+      for (const [Class, wrappers] of this.#wrappers) await this.#admit(Class as Type, wrappers);
+      this.config.getGlobalGuards().forEach(watchGuard);
     } catch (error) {
       openApplications.delete(this);
       throw error;
@@ -42,6 +53,14 @@ export class Application implements OnModuleInit, OnApplicationShutdown {
   /** The providers and controllers that are of this class, or have it as their token. */
   wrappersOf(Class: unknown): readonly Wrapper[] {
     return (this.#wrappers ?? this.#discover()).get(Class) ?? [];
+  }
+
+  async #admit(Class: Type, wrappers: readonly Wrapper[]): Promise<void> {
+    await llm.checkSchemas(Class);
+    const { tools, hasCalls } = outlineOf(Class);
+    for (const key of tools) parametersOf(Class, key);
+    const scoped = wrappers.filter((wrapper) => !wrapper.isDependencyTreeStatic());
+    if (tools.length > 0 || hasCalls) this.perRequest = [...this.perRequest, ...scoped];
   }
 
   /** By class, since a request-scoped provider has no instance yet. */

@@ -1,26 +1,91 @@
 import type { ServerResponse } from "node:http";
-import type { ArgumentsHost, ExecutionContext } from "@nestjs/common";
+import type { ArgumentsHost, ExecutionContext, Type } from "@nestjs/common";
 import { ExecutionContextHost } from "@nestjs/core/helpers/execution-context-host.js";
 import { llm } from "toolscope";
-import type { MethodRequest } from "toolscope/integration";
+import { isRecord, type Method, type MethodRequest, standIn } from "toolscope/integration";
 
-const toolRequests = new WeakMap<ExecutionContext, llm.ToolRequest>();
+const handlers = new WeakMap<object, () => void>();
 
-/** What a guard sees: the running request, with the tool as its class and handler. */
-export function executionContext(
+const RESPONSE_WRITERS =
+  /^((set|append|remove)(Headers?)?|headers?|(set|clear)?[cC]ookie|status|code|type|vary|location|redirect|send(Status)?|json|write(Head)?|end)$/;
+
+/** What a guard or a parameter decorator sees. It notes what has been asked of it. */
+export class WatchedContext extends ExecutionContextHost {
+  /** Whether the handler or its class was asked for, so that the answer may depend on them. */
+  sawHandler = false;
+  sawToolRequest = false;
+
+  constructor(
+    incoming: ArgumentsHost,
+    args: unknown[],
+    Class: Type,
+    handler: Function,
+    readonly toolRequest?: llm.ToolRequest,
+  ) {
+    super(args, Class, handler);
+    this.setType(incoming.getType());
+  }
+
+  override getClass<Instance>(): Type<Instance> {
+    this.sawHandler = true;
+    return super.getClass();
+  }
+
+  override getHandler(): Function {
+    this.sawHandler = true;
+    return super.getHandler();
+  }
+}
+
+/** The running request, with a tool or call as its class and handler. */
+export function contextFor(
   incoming: ArgumentsHost,
-  handler: () => void,
-  { Class, methods: _methods, ...request }: MethodRequest,
-): ExecutionContext {
-  const context = new ExecutionContextHost(incoming.getArgs<unknown[]>(), Class as never, handler);
-  context.setType(incoming.getType());
-  toolRequests.set(context, request);
-  return context;
+  method: Method | MethodRequest,
+): WatchedContext {
+  const [request, response, ...rest] = incoming.getArgs<unknown[]>();
+  const args = [request, incoming.getType() === "http" ? inert(response) : response, ...rest];
+  const { self, ctx, args: values, toolCall } = method as MethodRequest;
+  const toolRequest = toolCall && { self, ctx, args: values, toolCall };
+  return new WatchedContext(incoming, args, method.Class as Type, handlerOf(method), toolRequest);
+}
+
+/** It has the metadata of each version of the method, which a wrapping decorator may have dropped. */
+function handlerOf({ key, methods }: Method): () => void {
+  let handler = handlers.get(methods);
+  if (!handler) {
+    handlers.set(methods, (handler = (): void => undefined));
+    for (const method of methods) standIn(method as () => void, handler);
+    // A wrapper's own name says nothing.
+    Object.defineProperty(handler, "name", { value: String(key) });
+  }
+  return handler;
+}
+
+/** The response belongs to the route, and its headers may be on their way already. */
+function inert(response: unknown): object {
+  const proxy: object = new Proxy(Object(response) as object, {
+    get(target, key): unknown {
+      if (RESPONSE_WRITERS.test(String(key))) return () => proxy;
+      const value: unknown = Reflect.get(target, key);
+      if (key === "raw" && value) return inert(value);
+      return typeof value === "function" ? value.bind(target) : value;
+    },
+    set: () => true,
+  });
+  return proxy;
 }
 
 /** In a guard: the tool call that it is judging, with its validated `args`. Undefined for a route. */
 export function toolRequestOf(context: ExecutionContext): llm.ToolRequest | undefined {
-  return toolRequests.get(context);
+  if (!(context instanceof WatchedContext)) return undefined;
+  context.sawToolRequest = true;
+  return context.toolRequest;
+}
+
+/** What Nest keys a request's own providers by. */
+export function requestOf(context: ArgumentsHost): object | undefined {
+  const request = context.getArgByIndex<unknown>(context.getType<string>() === "graphql" ? 2 : 0);
+  return isRecord(request) ? request : undefined;
 }
 
 export function nodeResponseOf(context: ArgumentsHost): ServerResponse {
@@ -31,6 +96,6 @@ export function nodeResponseOf(context: ArgumentsHost): ServerResponse {
 
 export function noRequest(problem: string): llm.UsageError {
   return new llm.UsageError(
-    `${problem}, and there is no request, or it has ended. Make the call in a route's handler, or inside ToolscopeService.run({ request }, …).`,
+    `${problem}, and the call has no request. Give it a context that holds the route's @RequestSignal(), or one from ToolscopeService.context({ request, deps }), or make it inside ToolscopeService.run({ request }, …).`,
   );
 }

@@ -1,108 +1,105 @@
 import { type CanActivate, ForbiddenException, type Type } from "@nestjs/common";
 import { isObservable, lastValueFrom } from "rxjs";
-
-import { type MethodRequest, standIn } from "toolscope/integration";
+import type { Method, MethodRequest } from "toolscope/integration";
 import type { Wrapper } from "./application";
-import { executionContext, noRequest } from "./execution-context";
+import { contextFor, noRequest } from "./execution-context";
+import { hasOwnLimit, indifferenceTest, isThrottler } from "./rate-limiters";
+import { ambientScopes } from "./requests";
 import type { Scope } from "./scope";
 
 const GUARDS = "__guards__";
-// What the compiler and Nest's injector put on every class.
-const INJECTION_KEY =
-  /^(design:|self:|optional:|scope:options$|__injectable__$|__entryProvider__$)/;
 
 type Guard = CanActivate | Type<CanActivate>;
 
-interface Policy {
-  /** Has the metadata of each version of the method, which a wrapping decorator may have dropped. */
-  readonly handler: () => void;
-  readonly guards: readonly Guard[];
-  /** Whether a decorator has said anything of it that a guard could read, such as `@Roles`. */
-  readonly isMarked: boolean;
+/** A tool or call that is about to run. */
+type Subject = (Method & { readonly self: unknown }) | MethodRequest;
+
+export function authorizeTool(scope: Scope, request: MethodRequest): boolean | Promise<boolean> {
+  // The request has passed the global guards and the route's, and an unmarked tool gives them nothing new to judge.
+  return !request.isMarked || runGuards(scope, request).then(() => true);
 }
 
-const policies = new WeakMap<object, Policy>();
-
-/** Runs the global guards, then the running route's, then those of the tool's class and method. */
-export function runGuards(scope: Scope, request: MethodRequest): boolean | Promise<boolean> {
-  const { Class, methods } = request;
-  let policy = policies.get(methods);
-  if (!policy) policies.set(methods, (policy = policyOf(Class, methods)));
-  // The request has passed the first two, and an unmarked tool gives them nothing new to judge.
-  return !policy.isMarked || activate(scope, request, policy);
+export async function authorizeCall(scope: Scope, self: object, method: Method): Promise<void> {
+  const route = ambientScopes.getStore();
+  // Where the call is the route's own handler, Nest has just run its guards.
+  if (route?.isEntered === false && method.methods.includes(route.incoming?.getHandler() ?? {}))
+    route.isEntered = true;
+  else await runGuards(scope, { ...method, self });
 }
 
-function policyOf(Class: object, methods: readonly object[]): Policy {
-  const versions = methods as readonly (() => void)[];
-  const handler = (): void => undefined;
-  for (const method of versions) standIn(method, handler);
-  // A wrapper's own name says nothing.
-  Object.defineProperty(handler, "name", { value: versions[0]!.name });
-
-  const keys: unknown[] = [
-    ...Reflect.getMetadataKeys(Class),
-    ...Reflect.getOwnMetadataKeys(handler),
-  ];
-  return { handler, guards: guardsOf([Class, ...methods]), isMarked: keys.some(isMark) };
+/** Runs the global guards, then the route's, then those of the method and its class. It rejects if one refuses. */
+async function runGuards(scope: Scope, subject: Subject): Promise<void> {
+  const { Class, key, methods } = subject;
+  if (!scope.incoming) throw noRequest(`${Class.name}.${String(key)} has guards or route metadata`);
+  const own = new Set(guardsOf([Class, ...methods]));
+  // As for a route, an answer holds while the request lasts.
+  const earlier = scope.isOpen ? scope.cleared.get(methods) : undefined;
+  if (!earlier || !(await earlier)) {
+    const passing = runOuterGuards(scope, subject, own);
+    scope.cleared.set(
+      methods,
+      passing.catch(() => false),
+    );
+    await passing;
+  }
+  for (const guard of own)
+    await ask(await instanceOf(scope, guard, Class, subject), scope, subject);
 }
 
-function isMark(key: unknown): boolean {
-  return typeof key === "symbol"
-    ? key.description !== "toolscope tools"
-    : !INJECTION_KEY.test(String(key));
-}
-
-async function activate(
+/** Resolves with whether their answers hold for later calls of the method too. */
+async function runOuterGuards(
   scope: Scope,
-  request: MethodRequest,
-  { handler, guards }: Policy,
-): Promise<true> {
-  const { application, incoming } = scope;
-  const { config } = application;
-  const homeOf = (Class: unknown): Wrapper | undefined => {
-    const wrappers = application.wrappersOf(Class);
-    return wrappers.find(({ instance }) => instance === request.self) ?? wrappers.at(-1);
-  };
-  const controller = incoming?.getClass();
-  const homes = new Map<Guard, unknown>([
-    ...(controller ? guardsOf([controller, incoming!.getHandler()]) : []).map(
-      (guard) => [guard, controller] as const,
-    ),
-    ...guards.map((guard) => [guard, request.Class] as const),
-  ]);
-  const [globals, perRequest] = [config.getGlobalGuards(), config.getGlobalRequestGuards()];
-  if (!incoming && homes.size + globals.length + perRequest.length > 0)
-    throw noRequest(`Tool "${request.toolCall.name}" has guards`);
-
-  const instances = [
-    ...globals,
+  subject: Subject,
+  own: ReadonlySet<Guard>,
+): Promise<boolean> {
+  const route = scope.incoming!;
+  const { config } = scope.application;
+  const controller = route.getClass();
+  const ofRoute = new Set(controller ? guardsOf([controller, route.getHandler()]) : []);
+  const guards = [
+    ...config.getGlobalGuards(),
     ...(await Promise.all([
-      ...perRequest.map((wrapper) => scope.instanceOf<CanActivate>(wrapper)),
-      ...Array.from(homes, async ([guard, Class]) =>
-        typeof guard === "function" ? instantiate(scope, guard, homeOf(Class)) : guard,
-      ),
+      ...config.getGlobalRequestGuards().map((wrapper) => scope.instanceOf<CanActivate>(wrapper)),
+      ...[...ofRoute]
+        .filter((guard) => !own.has(guard))
+        .map((guard) => instanceOf(scope, guard, controller, subject)),
     ])),
   ];
-  for (const guard of instances) {
-    const answer = await guard.canActivate(executionContext(incoming!, handler, request));
-    if (!(isObservable(answer) ? await lastValueFrom(answer, { defaultValue: false }) : answer))
-      throw new ForbiddenException(`${guard.constructor.name} refused the call.`);
+  const isIndifferent = scope.isOpen ? indifferenceTest(route) : undefined;
+  const isThrottled = hasOwnLimit([subject.Class, ...subject.methods]);
+  let sawArguments = false;
+  for (const guard of guards) {
+    if ((isThrottler(guard) && !isThrottled) || isIndifferent?.(guard)) continue;
+    sawArguments = (await ask(guard, scope, subject)) || sawArguments;
   }
-  return true;
+  return !sawArguments && !isThrottled;
+}
+
+/** Rejects if the guard refuses, and otherwise resolves with whether it read the tool call. */
+async function ask(guard: CanActivate, scope: Scope, subject: Subject): Promise<boolean> {
+  const context = contextFor(scope.incoming!, subject);
+  const answer = await guard.canActivate(context);
+  if (isObservable(answer) ? await lastValueFrom(answer, { defaultValue: false }) : answer)
+    return context.sawToolRequest;
+  throw new ForbiddenException(`${guard.constructor.name} refused the call.`);
 }
 
 function guardsOf(targets: readonly object[]): Guard[] {
   return targets.flatMap((each) => (Reflect.getMetadata(GUARDS, each) ?? []) as Guard[]);
 }
 
-/** Nest has made the guards that it saw when it scanned the tool's module. Any other is made now. */
-function instantiate(
+/** Nest has made the guards that it saw when it scanned the module of `Class`. Any other is made now. */
+async function instanceOf(
   scope: Scope,
-  Guard: Type<CanActivate>,
-  home: Wrapper | undefined,
+  guard: Guard,
+  Class: unknown,
+  { self }: Subject,
 ): Promise<CanActivate> {
-  const wrapper = home?.host?.injectables.get(Guard);
+  if (typeof guard !== "function") return guard;
+  const wrappers: readonly Wrapper[] = scope.application.wrappersOf(Class);
+  const home = wrappers.find(({ instance }) => instance === self) ?? wrappers.at(-1);
+  const wrapper = home?.host?.injectables.get(guard);
   return wrapper
     ? scope.instanceOf(wrapper)
-    : scope.moduleRefOf(home).create(Guard, scope.contextId);
+    : scope.moduleRefOf(home).create(guard, scope.contextId);
 }

@@ -2,4 +2,4 @@ export { toolRequestOf } from "./execution-context";
 export { ToolscopeModule } from "./module";
 export type { ProviderEntry, ToolscopeOptions } from "./options";
 export { RequestSignal } from "./request-signal";
-export { type RunOptions, ToolscopeService } from "./service";
+export { type ContextOptions, type RunOptions, ToolscopeService } from "./service";

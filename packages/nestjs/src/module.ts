@@ -1,8 +1,9 @@
 import { type DynamicModule, Global, Module } from "@nestjs/common";
 import { APP_INTERCEPTOR, DiscoveryModule } from "@nestjs/core";
 import { Application } from "./application";
+import { ScopeInterceptor } from "./interceptor";
 import { ConfigurableModuleClass, type ToolscopeOptions } from "./options";
-import { ScopeInterceptor, ToolscopeService } from "./service";
+import { ToolscopeService } from "./service";
 
 /** Import it once, with `forRoot` or `forRootAsync`. `@tool` and `@call` then work on every provider. */
 @Global()

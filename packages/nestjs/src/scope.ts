@@ -1,14 +1,19 @@
 import type { ExecutionContext } from "@nestjs/common";
 import { type ContextId, ContextIdFactory, ModuleRef } from "@nestjs/core";
-import type { Host } from "toolscope/integration";
 import type { Application, Wrapper } from "./application";
-import { nodeResponseOf, noRequest } from "./execution-context";
-import { runGuards } from "./guards";
+import { nodeResponseOf, requestOf } from "./execution-context";
+import { ownScopes } from "./requests";
 
 /** One request or job of an application. */
 export class Scope {
   /** Whether the route's handler has finished. */
   isHandled = false;
+  /** Whether the router has called the route's handler. */
+  isEntered = false;
+  /** While `ToolscopeService.run` lasts, the scope that it gives to what starts inside. */
+  granted: Scope | undefined;
+  /** By method: whether the route's and the global guards allow it, whatever its arguments. */
+  readonly cleared = new Map<object, Promise<boolean>>();
   #contextId: ContextId | undefined;
 
   /** @param incoming Absent where there is no request. */
@@ -20,38 +25,38 @@ export class Scope {
     this.#contextId = givenId;
   }
 
-  /** A timer or worker that a request started outlives it, and goes on to serve other users. */
-  get isOver(): boolean {
-    if (!this.isHandled) return false;
-    if (this.incoming!.getType() !== "http") return true;
-    const response = nodeResponseOf(this.incoming!);
-    return response.writableEnded || response.destroyed;
+  get hasRequest(): boolean {
+    return (this.incoming ?? this.givenId) !== undefined;
   }
 
-  get host(): Host {
-    return {
-      ...this.application.settings,
-      factoryOf: (Class) => {
-        const wrappers = this.application.wrappersOf(Class);
-        const wrapper = wrappers.findLast(({ token }) => token === Class) ?? wrappers.at(-1);
-        if (wrapper && !wrapper.isDependencyTreeStatic() && !this.incoming && !this.givenId)
-          throw noRequest(`${Class.name} is request-scoped`);
-        return wrapper && (() => this.instanceOf(wrapper));
-      },
-      authorize: (request) => runGuards(this, request),
-    };
+  /** Whether it is a route's request that is still being answered. */
+  get isOpen(): boolean {
+    if (!this.incoming?.getHandler()) return false;
+    if (!this.isHandled) return true;
+    if (this.incoming.getType() !== "http") return false;
+    const response = nodeResponseOf(this.incoming);
+    return !response.writableEnded && !response.destroyed;
+  }
+
+  /** Ties to this request the request-scoped services that Nest has made for its controller. */
+  claimServices(): void {
+    const { perRequest } = this.application;
+    const contextId = perRequest.length > 0 && idGivenTo(requestOf(this.incoming!));
+    if (!contextId) return;
+    for (const wrapper of perRequest)
+      this.#claim(
+        wrapper,
+        wrapper.getInstanceByContextId(contextId).instance as object | undefined,
+      );
   }
 
   /** That of the request, so that a tool shares its request-scoped providers with the controller. */
   get contextId(): ContextId {
     if (this.#contextId) return this.#contextId;
-    const { incoming } = this;
-    const request = incoming?.getArgByIndex<object>(
-      incoming.getType<string>() === "graphql" ? 2 : 0,
-    ) as Record<string, unknown>;
-    const contextId = (this.#contextId = ContextIdFactory.getByRequest(request));
-    // Nest gives a request an id of its own only if its controller is request-scoped.
-    if (request && ContextIdFactory.getByRequest(request) !== contextId)
+    const request = this.incoming && requestOf(this.incoming);
+    const given = idGivenTo(request);
+    const contextId = (this.#contextId = given ?? ContextIdFactory.getByRequest(request!));
+    if (request && !given)
       this.application.moduleRef.registerRequestByContextId(
         Object.assign(request, contextId.payload),
         contextId,
@@ -60,11 +65,21 @@ export class Scope {
   }
 
   async instanceOf<Instance extends object>(wrapper: Wrapper): Promise<Instance> {
-    return wrapper.isDependencyTreeStatic() && !wrapper.isTransient
-      ? (wrapper.instance as Instance)
-      : this.moduleRefOf(wrapper).resolve<Instance>(wrapper.token, this.contextId, {
-          strict: true,
-        });
+    if (wrapper.isDependencyTreeStatic() && !wrapper.isTransient)
+      return wrapper.instance as Instance;
+    const instance = await this.moduleRefOf(wrapper).resolve<Instance>(
+      wrapper.token,
+      this.contextId,
+      { strict: true },
+    );
+    this.#claim(wrapper, instance);
+    return instance;
+  }
+
+  /** A durable provider, or one that a factory hands out again, serves many requests. */
+  #claim(wrapper: Wrapper, instance: object | undefined): void {
+    const isOwn = !wrapper.isDependencyTreeStatic() && !wrapper.isDependencyTreeDurable();
+    if (instance && isOwn && !wrapper.inject && this.hasRequest) ownScopes.set(instance, this);
   }
 
   /** That of the wrapper's own module, since two modules can give one class different dependencies. */
@@ -73,4 +88,10 @@ export class Scope {
       wrapper?.host?.getProviderByKey<ModuleRef>(ModuleRef).instance ?? this.application.moduleRef
     );
   }
+}
+
+/** Nest gives a request an id of its own only if its controller is request-scoped. */
+function idGivenTo(request: object | undefined): ContextId | undefined {
+  const contextId = request && ContextIdFactory.getByRequest(request);
+  return request && ContextIdFactory.getByRequest(request) === contextId ? contextId : undefined;
 }

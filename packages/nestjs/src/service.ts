@@ -1,55 +1,66 @@
-import {
-  type CallHandler,
-  type ExecutionContext,
-  Inject,
-  Injectable,
-  type NestInterceptor,
-} from "@nestjs/common";
+import { Inject, Injectable } from "@nestjs/common";
 import type { ContextId } from "@nestjs/core";
 import { ExecutionContextHost } from "@nestjs/core/helpers/execution-context-host.js";
-import { finalize, isObservable, map, Observable } from "rxjs";
+import { llm } from "toolscope";
 import { checkOptions, optionRules } from "toolscope/integration";
 import { Application } from "./application";
-import { scopes } from "./open-applications";
+import { ambientScopes, ownScopes, scopeOf } from "./requests";
 import { Scope } from "./scope";
 
-/** What a job stands in for. */
+/** On whose behalf calls and tools run. */
 export interface RunOptions {
-  /** What guards get as the HTTP request, and request-scoped providers as `REQUEST`. */
+  /** A route's request, or an object that guards and request-scoped providers get in its place. */
   request?: object | undefined;
   /** One that you have resolved providers with, so that tools get the same instances. */
   contextId?: ContextId | undefined;
 }
 
-/** Gives code outside a request, such as a job or a script, what a request has. */
+/** What `ToolscopeService.context` takes. */
+export interface ContextOptions<Deps> extends RunOptions {
+  request: object;
+  deps: Deps;
+  signal?: AbortSignal | undefined;
+}
+
+const RUN_RULES = { request: optionRules.record, contextId: optionRules.record };
+
+/** Tells calls and tools which request they belong to. */
 @Injectable()
 export class ToolscopeService {
   constructor(@Inject(Application) private readonly application: Application) {}
 
+  /** A context whose calls and tools belong to this request, wherever and whenever they run. */
+  context<Deps>(options: ContextOptions<Deps>): llm.Context<Deps> {
+    const { anything } = optionRules;
+    checkOptions("ToolscopeService.context()", options, {
+      ...RUN_RULES,
+      deps: anything,
+      signal: anything,
+    });
+    const { request, deps, signal } = options;
+    if (!request)
+      throw new llm.UsageError(
+        "ToolscopeService.context() was given no request. Give it { request, deps }.",
+      );
+    const ctx = new llm.Context({ deps, signal });
+    ownScopes.set(ctx, this.#scopeFor(options));
+    return ctx;
+  }
+
   /** Runs `fn` with this application's providers, middleware, tools and guards. */
   run<Result>(options: RunOptions, fn: () => Result): Result {
-    checkOptions("ToolscopeService.run()", options, {
-      request: optionRules.record,
-      contextId: optionRules.record,
-    });
-    const { request, contextId } = options;
-    const incoming = request && new ExecutionContextHost([request]);
-    return scopes.run(new Scope(this.application, incoming, contextId), fn);
+    checkOptions("ToolscopeService.run()", options, RUN_RULES);
+    const job = new Scope(this.application);
+    job.granted = this.#scopeFor(options);
+    const result = ambientScopes.run(job, fn);
+    if (!(result instanceof Promise)) return result;
+    // A timer or worker that it started outlives it, and goes on to serve other users.
+    return result.finally(() => (job.granted = undefined)) as Result;
   }
-}
 
-@Injectable()
-export class ScopeInterceptor implements NestInterceptor {
-  constructor(@Inject(Application) private readonly application: Application) {}
-
-  intercept(context: ExecutionContext, next: CallHandler<unknown>): Observable<unknown> {
-    const scope = new Scope(this.application, context);
-    const inScope = (source: () => Observable<unknown>): Observable<unknown> =>
-      new Observable((subscriber) => scopes.run(scope, () => source().subscribe(subscriber)));
-    return inScope(() => next.handle()).pipe(
-      // Nest 11 subscribes to an @Sse route's observable later, and elsewhere.
-      map((result) => (isObservable(result) ? inScope(() => result) : result)),
-      finalize(() => (scope.isHandled = true)),
-    );
+  #scopeFor({ request, contextId }: RunOptions): Scope {
+    const route = contextId ? undefined : scopeOf([request]);
+    if (route?.application === this.application) return route;
+    return new Scope(this.application, request && new ExecutionContextHost([request]), contextId);
   }
 }

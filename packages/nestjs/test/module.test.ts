@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, beforeEach, describe, expect, test } from "@jest/globals";
 import type { Project } from "../../../test/support/project";
 import { useVendors } from "../../../test/support/vendors";
-import { nestProject, serve } from "./support";
+import { callsInPrompt, nestProject, postCalls, REFUSED, serve } from "./support";
 
 const server = useVendors();
 let project: Project;
@@ -15,29 +15,10 @@ beforeAll(async () => {
   });
   origins = (await serve(project, { RELAY_URL: server.origin })).split(" ");
 });
-// The prompt lists the calls to make, and the text is the key that was used.
-beforeEach(() =>
-  server.script(({ body, headers }) => {
-    const [prompt] = [body.messages[0].content].flat();
-    const text: string = prompt.text ?? prompt;
-    const calls = text.startsWith("[")
-      ? JSON.parse(text).map(([name, args = {}]: any) => [name, args])
-      : [];
-    return { text: headers.authorization, calls };
-  }),
-);
+beforeEach(() => server.script(callsInPrompt));
 
-async function post(path: string, calls: unknown[] = [], headers = {}, app = 0): Promise<any> {
-  const body = JSON.stringify({ prompt: JSON.stringify(calls) });
-  return (
-    await fetch(`${origins[app]}/${path}`, {
-      method: "POST",
-      body,
-      headers: { ...headers, "content-type": "application/json" },
-    })
-  ).json();
-}
-const REFUSED = expect.stringMatching(/this call is not authorized\.$/);
+const post = (path: string, calls: unknown[] = [], headers = {}, app = 0) =>
+  postCalls(`${origins[app]}/${path}`, calls, headers);
 
 test("two applications in one process each use their own provider", async () => {
   const keys = (path: string) =>
@@ -111,14 +92,6 @@ describe("a guard", () => {
     expect((await post("levelled", [["high"]], { level: 2 })).results).toEqual(["ran"]);
   });
 
-  test("never judges by a request that has ended", async () => {
-    expect((await post("queued", [["below"]], { role: "admin" })).results).toEqual(["ran"]);
-    expect(await post("queued", [["below"]], { role: "user" })).toMatchObject({
-      results: [REFUSED],
-      causes: [expect.stringContaining("it has ended")],
-    });
-  });
-
   test("has the request of an @Sse route that starts its work late", async () => {
     const reply = await fetch(`${origins[0]}/events`, {
       headers: { role: "admin", tenant: "sse" },
@@ -175,11 +148,16 @@ test.each([
     "{}",
     /SchemaError: Format Job/,
   ],
+  [
+    "@Injectable() class Service { @tool run(@Body() order: string) {} }",
+    "{}",
+    /SchemaError: Parameter 1 of the tool Service\.run .*@Body/,
+  ],
   ["class Service {}", '{ apiKey: "a" } as never', /has no option "apiKey"/],
   ["class Service {}", '{ providers: [{ scope: "a/" }] } as never', /provider: "openai"/],
 ])("start-up fails on %s with %s", async (service, options, message) => {
   const broken = await nestProject({
-    "src/main.ts": `import { Injectable, Module, Scope } from "@nestjs/common";
+    "src/main.ts": `import { Body, Injectable, Module, Scope } from "@nestjs/common";
       import { NestFactory } from "@nestjs/core";
       import { ToolscopeModule } from "@toolscope/nestjs";
       import { call, llm, tool } from "toolscope";

@@ -2,8 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll } from "@jest/globals";
+import { afterAll, expect } from "@jest/globals";
 import { Project, ROOT, tsconfig } from "../../../test/support/project";
+import type { Exchange } from "../../../test/support/vendors";
 
 // Nest 12 is ESM, which Jest cannot load without flags, so each application runs in a process of its own.
 const MODULES = join(ROOT, process.env.NEST_FROM ?? ".", "node_modules");
@@ -40,3 +41,24 @@ export async function serve(project: Project, env: Record<string, string>) {
   child.stdout.resume();
   return String(line).trim();
 }
+
+/** A model whose prompt lists the calls to make, and whose text is the key that was used. */
+export function callsInPrompt({ body, headers }: Exchange) {
+  const [prompt] = [body.messages[0].content].flat();
+  const text: string = prompt.text ?? prompt;
+  const calls = text.startsWith("[")
+    ? JSON.parse(text).map(([name, args = {}]: any) => [name, args])
+    : [];
+  return { text: headers.authorization, calls };
+}
+
+export async function postCalls(url: string, calls: unknown[], headers: object): Promise<any> {
+  const reply = await fetch(url, {
+    method: "POST",
+    body: JSON.stringify({ prompt: JSON.stringify(calls) }),
+    headers: { ...headers, "content-type": "application/json" },
+  });
+  return reply.json();
+}
+
+export const REFUSED = expect.stringMatching(/this call is not authorized\.$/);
