@@ -8,6 +8,7 @@ const CONCURRENCY = 100;
 const MAX_BATCHES = 10;
 const MIN_BATCH_LOOPS = 2000;
 const WARM_UP_BATCHES = 2;
+const MIN_READS = 3000;
 const MAX_HEAP_GROWTH = MIB;
 
 export async function checkLoops(
@@ -27,6 +28,7 @@ export async function checkLoops(
   if (!report) return [exit];
   return [
     ...workChecks(report, run.loops),
+    abortCheck(report),
     ...leakChecks(report),
     ...heapChecks(report.heap),
     exit,
@@ -75,6 +77,17 @@ function workChecks({ ledger, server, seconds }: LoopsReport, loops: number): Ch
       measured: listed(ledger.unhandled),
     },
   ];
+}
+
+/** A position that few replies reach may be missed by chance. */
+function abortCheck({ ledger: { chunksRead, abortedAt } }: LoopsReport): Check {
+  const positions = Object.keys(chunksRead);
+  const missed = positions.filter((position) => !abortedAt[position]);
+  return {
+    name: "A reader aborts at every delta",
+    passed: total(abortedAt) > 0 && missed.every((position) => chunksRead[position]! < MIN_READS),
+    measured: `${total(abortedAt)} aborts, at ${positions.length - missed.length} of ${positions.length} positions`,
+  };
 }
 
 function leakChecks({ server, resources }: LoopsReport): Check[] {

@@ -11,6 +11,7 @@ import { count } from "../tally.js";
 import { registerModels, STALL_TIMEOUT_MS } from "./models.js";
 import { Ledger, Order } from "./order.js";
 import { answerFor, planOf } from "./plan.js";
+import { fillSharedWrites } from "./shared-writes.js";
 import { firstReply, STYLES } from "./styles.js";
 
 export interface LoopsInput extends Addresses {
@@ -56,12 +57,11 @@ const serverReport = new Promise<ServerReport>((resolve) => {
 async function runLoop(id: number): Promise<void> {
   const random = seeded(seed, "loop", id);
   const order = new Order(id, planOf(seed, id), ledger, random);
-  const ctx = new llm.Context({ deps: order });
   const [finish, isStreamed] = [pick(random, STYLES), random() < 0.5];
   running.set(id, order);
   try {
     const last = await llm.withModel(pick(random, models), async () =>
-      finish(ctx, await firstReply(ctx, isStreamed)),
+      finish(order, await firstReply(order, isStreamed)),
     );
     if (last.text() !== answerFor(id)) throw new Error("The loop ended on the wrong answer.");
     order.recordEnd();
@@ -81,6 +81,7 @@ async function bytesInUse(): Promise<number> {
 }
 
 await once(control, "connect");
+await fillSharedWrites();
 const startedAt = performance.now();
 const heap: number[] = [];
 let next = 0;

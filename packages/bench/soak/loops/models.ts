@@ -4,6 +4,7 @@ export const STALL_TIMEOUT_MS = 500;
 
 const PROTOCOLS = [
   { provider: "openai:completions", scope: "chat", path: "/v1", name: "model" },
+  { provider: "openai:responses", scope: "responses", path: "/v1", name: "model" },
   { provider: "anthropic", scope: "messages", path: "", name: "claude-haiku-4-5" },
   { provider: "google", scope: "gemini", path: "", name: "gemini-3-flash-preview" },
 ] as const;

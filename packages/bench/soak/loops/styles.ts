@@ -1,6 +1,6 @@
 import { llm } from "toolscope";
 import type { Order } from "./order.js";
-import { type OrderContext, Warehouse } from "./warehouse.js";
+import { Warehouse } from "./warehouse.js";
 
 type Reply = llm.Response | llm.StreamResponse;
 
@@ -28,46 +28,53 @@ async function persist<Result>(order: Order, attempt: () => Promise<Result>): Pr
   }
 }
 
-async function readToEnd(reply: Reply): Promise<Reply> {
+async function readToEnd(order: Order, reply: Reply): Promise<Reply> {
   if (!(reply instanceof llm.StreamResponse)) return reply;
   try {
+    const onChunk = order.watch(reply);
     let shown = "";
-    for await (const delta of reply.textStream("")) shown += delta;
+    for await (const chunk of reply.chunkStream()) {
+      if (chunk.type === "text_chunk") shown += chunk.delta;
+      onChunk();
+    }
     if (shown !== reply.text()) throw new Error("A stream's deltas do not add up to its text.");
     return reply;
   } catch (error) {
-    if (error instanceof llm.StreamRestarted) return readToEnd(reply);
+    if (error instanceof llm.StreamRestarted) return readToEnd(order, reply);
     throw error;
   }
 }
 
-export function firstReply(ctx: OrderContext, isStreamed: boolean): Promise<Reply> {
-  return persist(ctx.deps, async () =>
-    readToEnd(await (isStreamed ? warehouse.fill(ctx).stream() : warehouse.fill(ctx))),
-  );
+export function firstReply(order: Order, isStreamed: boolean): Promise<Reply> {
+  return persist(order, async () => {
+    const { ctx, signal } = order.step;
+    const pending = warehouse.fill(ctx, signal);
+    return readToEnd(order, await (isStreamed ? pending.stream() : pending));
+  });
 }
 
-async function byHand({ deps: order }: OrderContext, first: Reply): Promise<Reply> {
+async function byHand(order: Order, first: Reply): Promise<Reply> {
   let reply = first;
   while (reply.toolCalls.length > 0) {
     reply = await persist(order, async () => {
-      const outputs = await reply.executeTools({ signal: order.signal });
-      return readToEnd(await reply.resume(outputs, { signal: order.signal }));
+      const outputs = await reply.executeTools(order.step);
+      return readToEnd(order, await reply.resume(outputs, order.step));
     });
   }
   return reply;
 }
 
-function byRunTools({ deps: order }: OrderContext, first: Reply): Promise<Reply> {
-  return persist<Reply>(order, () => first.runTools({ signal: order.signal }));
+function byRunTools(order: Order, first: Reply): Promise<Reply> {
+  return persist<Reply>(order, () => first.runTools(order.step));
 }
 
 /** Each try after the first starts from the saved form, as another process would. */
-function byRestoring(ctx: OrderContext, first: Reply): Promise<Reply> {
+function byRestoring(order: Order, first: Reply): Promise<Reply> {
   let reply: Reply | undefined;
-  return persist<Reply>(ctx.deps, async () => {
+  return persist<Reply>(order, async () => {
+    const { ctx, signal } = order.step;
     reply = reply ? await llm.restore(reply.save(), { tools: [warehouse], ctx }) : first;
-    return reply.runTools({ signal: ctx.deps.signal });
+    return reply.runTools({ ctx, signal });
   });
 }
 

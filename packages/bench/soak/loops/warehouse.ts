@@ -23,7 +23,7 @@ export class Warehouse {
   }
 
   @call("chat/model", { tools: (self) => [self] })
-  fill(ctx: OrderContext): llm.PendingResponse {
-    return llm.ask(promptFor(ctx.deps.id), { signal: ctx.deps.signal });
+  fill(ctx: OrderContext, signal: AbortSignal | undefined): llm.PendingResponse {
+    return llm.ask(promptFor(ctx.deps.id), { signal });
   }
 }

@@ -33,6 +33,57 @@ const chat: Dialect = {
   },
 };
 
+const responses: Dialect = {
+  whole: (turn) => responsesReply(turn),
+  events(turn) {
+    const response = responsesReply(turn);
+    const events = response.output.flatMap((item, output_index) => {
+      const [kind, text] =
+        "arguments" in item
+          ? ["function_call_arguments", item.arguments]
+          : ["output_text", turn.text];
+      return [
+        {
+          type: "response.output_item.added",
+          output_index,
+          item: { ...item, content: [], arguments: "" },
+        },
+        ...pieces(text).map((delta) => ({ type: `response.${kind}.delta`, output_index, delta })),
+        { type: "response.output_item.done", output_index, item },
+      ];
+    });
+    return [...events, { type: "response.completed", response }];
+  },
+};
+
+function responsesReply(turn: Turn): {
+  status: string;
+  output: ({ type: string; arguments: string } | { type: string; content: object[] })[];
+  usage: object;
+} {
+  const message = {
+    type: "message",
+    role: "assistant",
+    content: [{ type: "output_text", text: turn.text }],
+  };
+  const calls = chatCalls(turn).map(({ id, function: call }) => ({
+    type: "function_call",
+    call_id: id,
+    ...call,
+  }));
+  return {
+    status: "completed",
+    output: [message, ...calls],
+    usage: { input_tokens: 10, output_tokens: 5 },
+  };
+}
+
+const BY_PATH = Object.entries({
+  "/messages": anthropic,
+  "/models/": google,
+  "/responses": responses,
+});
+
 interface ChatCall {
   index: number;
   id: string;
@@ -56,7 +107,7 @@ function chatReply({ calls }: Turn, choice: object): object {
 
 /** The body of a reply to this URL, in the pieces that a stream would send. */
 export function encode(url: string, turn: Turn, isStream: boolean): string[] {
-  const dialect = url.includes("/messages") ? anthropic : url.includes("/models/") ? google : chat;
+  const dialect = BY_PATH.find(([path]) => url.includes(path))?.[1] ?? chat;
   return isStream
     ? dialect.events(turn, state).map((event) => `data: ${JSON.stringify(event)}\n\n`)
     : [JSON.stringify(dialect.whole(turn, state))];
