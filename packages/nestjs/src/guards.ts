@@ -70,7 +70,7 @@ async function runOuterGuards(
   let sawArguments = false;
   for (const guard of guards) {
     if ((isThrottler(guard) && !isThrottled) || isIndifferent?.(guard)) continue;
-    sawArguments = (await ask(guard, scope, subject)) || sawArguments;
+    if (await ask(guard, scope, subject)) sawArguments = true;
   }
   return !sawArguments && !isThrottled;
 }

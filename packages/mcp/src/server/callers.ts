@@ -5,11 +5,12 @@ import { Caller } from "toolscope/integration";
 
 const MAX_REMEMBERED = 10_000;
 
-/** A hash of a request's credentials. Undefined if it has none. */
-export function credentialsOf({ http }: ServerContext): string | undefined {
-  const headers = http?.req?.headers;
-  const secret = http?.authInfo?.token ?? headers?.get("authorization") ?? headers?.get("cookie");
-  return secret ? createHash("sha256").update(secret).digest("base64") : undefined;
+export function tokenOf({ http }: ServerContext): string | null | undefined {
+  return http?.authInfo?.token ?? http?.req?.headers.get("authorization");
+}
+
+export function hash(text: string): string {
+  return createHash("sha256").update(text).digest("base64");
 }
 
 /** Keeps each client's calls together while some of its writes have an unknown outcome. */
@@ -28,7 +29,8 @@ export class Callers {
     toolCall: llm.ToolCall,
     options: llm.ExecuteOptions,
   ): Promise<llm.ToolOutput> {
-    const id = credentialsOf(request) ?? request.sessionId ?? this.#anonymousId(request);
+    const secret = tokenOf(request) ?? request.http?.req?.headers.get("cookie");
+    const id = secret ? hash(secret) : (request.sessionId ?? this.#anonymousId(request));
     if (id === undefined) return new Caller(this.toolkit).execute(toolCall, options);
     const caller = this.#known.get(id) ?? new Caller(this.toolkit);
     this.#known.set(id, caller);

@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import type { InputRequiredResult, Server, ServerContext } from "@modelcontextprotocol/server";
 import { llm } from "toolscope";
 import type { ServerSdk } from "../peers";
+import { hash, tokenOf } from "./callers";
 
 const ANSWER_KEY = "confirmation";
 const VALID_MS = 10 * 60_000;
@@ -67,13 +68,8 @@ export class Confirmations {
 }
 
 /** The tool, its arguments and who asks. */
-function subjectOf({ http }: ServerContext, { name, args }: llm.ToolCall): string {
-  const caller = http?.authInfo?.token ?? http?.req?.headers.get("authorization");
-  return hash(JSON.stringify([name, args, caller]));
-}
-
-function hash(text: string): string {
-  return createHash("sha256").update(text).digest("base64");
+function subjectOf(request: ServerContext, { name, args }: llm.ToolCall): string {
+  return hash(JSON.stringify([name, args, tokenOf(request)]));
 }
 
 /** Invisible and direction-changing characters could make the question read as something else. */
