@@ -70,12 +70,15 @@ export class TokenBudgetError extends LLMError {
 export class RetriesExhausted extends LLMError {
   override name = "RetriesExhausted";
 
-  constructor(readonly failures: readonly RetryFailure[]) {
+  readonly failures: readonly RetryFailure[];
+
+  constructor(failures: readonly RetryFailure[]) {
     const models = [...new Set(failures.map(({ model }) => model.modelId))].join(", ");
     const { exception } = failures.at(-1)!;
     super(`${failures.length} tries failed, on ${models}. The last: ${exception.message}`, {
       cause: exception,
     });
+    this.failures = failures.map(forLogs);
   }
 }
 
@@ -83,11 +86,20 @@ export class RetriesExhausted extends LLMError {
 export class StreamRestarted extends LLMError {
   override name = "StreamRestarted";
 
-  /** @param failure Undefined where middleware sent the request again. */
-  constructor(readonly failure: RetryFailure | undefined) {
+  /** Undefined where middleware sent the request again. */
+  readonly failure: RetryFailure | undefined;
+
+  constructor(failure: RetryFailure | undefined) {
     super(
       "The stream failed and is starting again. Discard what you have read, and iterate the same response anew.",
       { cause: failure?.exception },
     );
+    this.failure = failure && forLogs(failure);
   }
+}
+
+/** Errors get logged whole, and a model's `extraBody`, or that of a fallback, may hold a credential. */
+function forLogs({ model: { modelId, params }, exception }: RetryFailure): RetryFailure {
+  const { extraBody: _hidden, ...shown } = params as { extraBody?: unknown };
+  return { model: { modelId, params: shown }, exception };
 }
