@@ -5,10 +5,15 @@ import {
   messageOf,
   onAbort,
   refuseUnknownOptions,
+  safeAddress,
+  Secrets,
   UsageError,
 } from "../errors";
+import { AddressPolicy } from "./media-addresses";
+import { getFollowing } from "./media-download";
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
+const DOWNLOAD_OPTIONS = ["signal", "timeoutMs", "allowPrivate", "headers", "fetch"];
 
 /** What `fromFile` and `fromBytes` take. */
 export interface MediaOptions {
@@ -21,7 +26,11 @@ export interface DownloadOptions extends MediaOptions {
   signal?: AbortSignal | undefined;
   /** How long the whole download may take. Defaults to 60,000. */
   timeoutMs?: number | undefined;
-  /** Used in place of the global one: to add headers, a proxy or a check of the address. */
+  /** Loopback, private and other non-public addresses are refused, but for these origins and host names, or all. */
+  allowPrivate?: boolean | readonly string[] | undefined;
+  /** Sent to the URL's own origin, and to no other that it redirects to. */
+  headers?: Readonly<Record<string, string>> | undefined;
+  /** Used in place of Node's HTTP client, as for a proxy. It has to pass `init` on. */
   fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
 }
 
@@ -74,15 +83,13 @@ export class MediaLoader {
 
   async download(address: string | URL, options: DownloadOptions): Promise<Loaded> {
     const url = this.webUrl(address);
-    // The rest of a URL may hold a password or a signature.
-    const subject = `The ${this.kind} at ${url.origin}${url.pathname}`;
-    const maxSize = this.#maxSize(subject, options, ["signal", "timeoutMs", "fetch"]);
-    const { signal, timeoutMs = DOWNLOAD_TIMEOUT_MS, fetch: get = fetch } = options;
+    const subject = `The ${this.kind} at ${safeAddress(url)}`;
+    const maxSize = this.#maxSize(subject, options, DOWNLOAD_OPTIONS);
+    const { signal, timeoutMs = DOWNLOAD_TIMEOUT_MS, headers, fetch } = options;
+    const policy = new AddressPolicy(subject, options.allowPrivate);
     checkTimeout(subject, timeoutMs);
     if (url.username || url.password)
-      throw new UsageError(
-        `${subject} has a password in its URL. Send it in a header, through the fetch option.`,
-      );
+      throw new UsageError(`${subject} has a password in its URL. Send it in the headers option.`);
 
     const controller = new AbortController();
     const timer = setTimeout(
@@ -91,20 +98,25 @@ export class MediaLoader {
     );
     const stopWaiting = onAbort(signal, () => controller.abort(signal!.reason));
     try {
-      const { ok, status, headers, body } = await get(url.href, { signal: controller.signal });
-      if (!ok) throw new Error(`the server answered ${status}`);
-      if (Number(headers.get("content-length")) > maxSize) throw tooLarge(subject, maxSize);
-      const bytes = await collect(body ?? [], subject, maxSize);
+      const download = { policy, headers, fetch, signal: controller.signal };
+      const { status, header, body } = await getFollowing(url, download);
+      if (status < 200 || status > 299) throw new Error(`the server answered ${status}`);
+      if (Number(header("content-length")) > maxSize) throw tooLarge(subject, maxSize);
+      const bytes = await collect(body, subject, maxSize);
+      // A body that ends with its connection looks whole when that is closed from here.
+      controller.signal.throwIfAborted();
       return {
         subject,
         bytes,
         path: url.pathname,
-        contentType: headers.get("content-type")?.split(";")[0]!.trim().toLowerCase(),
+        contentType: header("content-type")?.split(";")[0]!.trim().toLowerCase(),
       };
-    } catch (cause) {
-      throw signal?.aborted
-        ? new AbortError(signal)
-        : unreadable(subject, cause, "Check the address.");
+    } catch (thrown) {
+      if (signal?.aborted) throw new AbortError(signal);
+      if (thrown instanceof MediaError) throw thrown;
+      const secrets = new Secrets({ urls: [url], named: Object.entries(headers ?? {}) });
+      const cause = secrets.causeFrom(controller.signal.reason ?? thrown);
+      throw unreadable(subject, cause, "Check the address.");
     } finally {
       clearTimeout(timer);
       stopWaiting?.();
@@ -151,7 +163,5 @@ function tooLarge(subject: string, maxSize: number): MediaError {
 
 function unreadable(subject: string, cause: unknown, remedy: string): MediaError {
   if (cause instanceof MediaError) return cause;
-  // fetch says only that it failed, and keeps the reason in its own cause.
-  const reason = messageOf((cause as Partial<Error> | undefined)?.cause ?? cause);
-  return new MediaError(`${subject} could not be read: ${reason}. ${remedy}`, { cause });
+  return new MediaError(`${subject} could not be read: ${messageOf(cause)}. ${remedy}`, { cause });
 }

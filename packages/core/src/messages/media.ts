@@ -64,7 +64,7 @@ export interface MediaFactory<Part, Options = unknown> {
   fromFile(this: void, path: string | URL, options?: MediaOptions & Options): Promise<Part>;
   /** Copies bytes that you have. */
   fromBytes(this: void, data: Uint8Array | ArrayBuffer, options?: MediaOptions & Options): Part;
-  /** Fetches it from this machine, following redirects. Any address is fetched, so check one that a user gave. */
+  /** Fetches it from this machine, following redirects. Only public addresses are fetched, unless `allowPrivate` says otherwise. */
   download(this: void, url: string | URL, options?: DownloadOptions & Options): Promise<Part>;
 }
 
