@@ -32,6 +32,8 @@ if (address) {
     .model("openai/gpt-5-mini")
     .call(["Describe this.", llm.Image.fromUrl(address)]);
   console.log("By address:", linked.text());
-  const downloaded = await gemini.call(["Describe this.", await llm.Image.download(address)]);
+  // You typed the address, so it may be on your own network. Leave the option out for one from a user or a model.
+  const copy = await llm.Image.download(address, { allowPrivate: [new URL(address).origin] });
+  const downloaded = await gemini.call(["Describe this.", copy]);
   console.log("Downloaded:", downloaded.text());
 }

@@ -9,7 +9,7 @@ import { type Cases, expectRefusal, PNG_START } from "./case.js";
 interface Loader {
   fromBytes(data: Uint8Array): unknown;
   fromFile(path: string): Promise<unknown>;
-  download(url: string): Promise<unknown>;
+  download(url: string, options: llm.DownloadOptions): Promise<unknown>;
 }
 
 function limitedTo(maxBytes: number, loader: Loader, start: string): Cases[string] {
@@ -28,7 +28,9 @@ function limitedTo(maxBytes: number, loader: Loader, start: string): Cases[strin
 
     for (const encoding of [undefined, "gzip"] as const)
       await expectTooLarge(() =>
-        loader.download(origin + endlessPath({ start, unit: "x", encoding })),
+        loader.download(origin + endlessPath({ start, unit: "x", encoding }), {
+          allowPrivate: [origin],
+        }),
       );
 
     const folder = await mkdtemp(join(tmpdir(), "toolscope-soak-"));
