@@ -1,20 +1,22 @@
+import { parseExact, stringifyExact } from "./exact-numbers";
 import { type Subschema, typesOf } from "./json-schema";
 import { mapMembers } from "./members";
 import type { Validator } from "./validator";
 
 /**
  * Some models send an array or object as JSON text. This decodes such text once, and only where
- * the schema has no place for a string.
+ * the schema has no place for a string. It gives the arguments as JSON, or undefined if none changed.
  */
-export function decodeNested(validator: Validator, node: Subschema, value: unknown): unknown {
+export function withNestedDecoded(validator: Validator, args: unknown): string | undefined {
+  const decoded = stringifyExact(decodeNested(validator, validator.root, args));
+  return decoded === stringifyExact(args) ? undefined : decoded;
+}
+
+function decodeNested(validator: Validator, node: Subschema, value: unknown): unknown {
   if (typeof node === "boolean") return value;
   if (typeof value === "string") {
     if (!/^\s*[[{]/.test(value) || allowsStrings(validator, node)) return value;
-    try {
-      return JSON.parse(value);
-    } catch {
-      return value;
-    }
+    return parseExact(value) ?? value;
   }
   const [branch, rival] = validator.candidates(node, value);
   const next = validator.target(node) ?? (rival === undefined ? branch : undefined);

@@ -1,9 +1,15 @@
 import type { ArgumentFault } from "../errors";
+import { isHuge, isRounded, parseExact } from "./exact-numbers";
 import { formatPath } from "./faults";
 import { isRecord } from "./json-schema";
 
 const MAX_ARGUMENT_BYTES = 1024 * 1024;
 export const MAX_DEPTH = 64;
+
+const ROUNDED =
+  `is beyond ±${Number.MAX_SAFE_INTEGER}, so it would be rounded. Give it as a string if the schema ` +
+  "allows one, or with an exponent and at most 15 digits if it need not be exact; " +
+  "otherwise say that it cannot be given";
 
 export type Arguments = Record<string, unknown>;
 
@@ -25,20 +31,26 @@ export function parseArguments(
   if (exceedsBytes(text, maxBytes)) {
     return refusal(`must be at most ${maxBytes} bytes`);
   }
+  let json: string;
   let args: unknown;
   try {
-    args = JSON.parse(withoutExtraEncoding(text));
+    args = JSON.parse((json = withoutExtraEncoding(text)));
   } catch {
     return refusal("must be valid JSON");
   }
   if (!isRecord(args)) return refusal("must be a JSON object");
 
   let hasNull = false;
+  let hasHuge = false;
   const pathFromFault: (string | number)[] = [];
 
   function findFault(value: unknown, depth: number): string | undefined {
-    // JSON.parse reads 1e999 as Infinity.
-    if (typeof value === "number") return Number.isFinite(value) ? undefined : "is too large";
+    if (typeof value === "number") {
+      hasHuge ||= isHuge(value);
+      // JSON.parse reads 1e999 as Infinity.
+      return Number.isFinite(value) ? undefined : "is too large";
+    }
+    if (hasHuge && isRounded(value)) return ROUNDED;
     if (value === null) hasNull = true;
     if (typeof value !== "object" || value === null) return undefined;
     if (depth > MAX_DEPTH) return `is nested more than ${MAX_DEPTH} levels deep`;
@@ -56,7 +68,8 @@ export function parseArguments(
     return undefined;
   }
 
-  const fault = findFault(args, 1);
+  // Only its source text tells whether a huge number was rounded.
+  const fault = findFault(args, 1) ?? (hasHuge ? findFault(parseExact(json), 1) : undefined);
   return fault === undefined
     ? { args, hasNull }
     : refusal(fault, formatPath(pathFromFault.reverse()));
