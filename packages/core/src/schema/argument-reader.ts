@@ -1,5 +1,5 @@
 import { Converter } from "./convert";
-import { decodeNested } from "./decode-nested";
+import { withNestedDecoded } from "./decode-nested";
 import { dropNulls } from "./drop-nulls";
 import type { Dto } from "./dto";
 import { findDuplicate } from "./duplicates";
@@ -63,9 +63,8 @@ export class ArgumentReader {
       return duplicate ? { faults: [duplicate] } : { args };
     }
 
-    const decoded = mayDecode ? JSON.stringify(decodeNested(validator, root, args)) : undefined;
-    if (decoded !== undefined && decoded !== JSON.stringify(args))
-      return this.#check(decoded, false);
+    const decoded = mayDecode ? withNestedDecoded(validator, args) : undefined;
+    if (decoded !== undefined) return this.#check(decoded, false);
     return {
       faults: toFaults(
         validator.errors(args, { firstOnly: text.length > FULL_REPORT_LENGTH }),
