@@ -111,10 +111,164 @@ describe("Chat Completions' streamed calls", () => {
       ],
       ['stock{"n":1}', 'price{"n":2}'],
     ],
+    [
+      "an id that changes",
+      [
+        [0, "a", "stock", ""],
+        [0, "b", _, '{"n":'],
+        [0, "c", _, "1}"],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "a new id and the name on each",
+      [
+        [0, "a", "stock", '{"n":'],
+        [0, "b", "stock", "1}"],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "an index that changes",
+      [
+        [0, "a", "stock", '{"n":'],
+        [1, "a", _, "1}"],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "interleaving by id at one index",
+      [
+        [0, "a", "stock", '{"n"'],
+        [0, "b", "price", '{"n"'],
+        [0, "a", _, ":1}"],
+        [0, "b", _, ":2}"],
+      ],
+      ['stock{"n":1}', 'price{"n":2}'],
+    ],
+    [
+      "interleaving under one id",
+      [
+        [0, "c", "stock", ""],
+        [1, "c", "stock", ""],
+        [0, _, _, '{"n":1}'],
+        [1, _, _, '{"n":2}'],
+      ],
+      ['stock{"n":1}', 'stock{"n":2}'],
+    ],
+    [
+      "all the arguments so far in each",
+      [
+        [0, "a", "stock", '{"n'],
+        [0, _, _, '{"n":"}'],
+        [0, _, _, '{"n":"}{"}'],
+      ],
+      ['stock{"n":"}{"}'],
+    ],
+    [
+      "nesting that looks like that",
+      [
+        [0, "a", "stock", '{"n":'],
+        [0, _, _, '{"n":1}'],
+        [0, _, _, "}"],
+      ],
+      ['stock{"n":{"n":1}}'],
+    ],
+    [
+      "{} ahead of the arguments",
+      [
+        [0, "a", "stock", "{}"],
+        [0, _, _, '{"n":'],
+        [0, _, _, "1}"],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "the arguments again, spaced otherwise",
+      [
+        [0, "a", "stock", '{"n":1}'],
+        [0, _, _, '{"n": '],
+        [0, _, _, "1}"],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "the call again under its second id",
+      [
+        [0, "a", "stock", ""],
+        [0, "b", _, '{"n":1}'],
+        [0, "b", "stock", '{"n":1}'],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "the heading again",
+      [
+        [0, "a", "stock", '{"n":1}'],
+        [0, "a", "stock", ""],
+        [1, "a", "stock", ""],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "a heading ahead of the call",
+      [
+        [0, "a", "stock", ""],
+        [1, "a", "stock", '{"n":1}'],
+      ],
+      ['stock{"n":1}'],
+    ],
+    [
+      "equal calls with no ids",
+      [
+        [0, _, "stock", '{"n":1}'],
+        [0, _, "stock", ""],
+        [0, _, _, '{"n":1}'],
+      ],
+      ['stock{"n":1}', 'stock{"n":1}'],
+    ],
+    [
+      "other arguments with no name",
+      [
+        [0, "a", "stock", '{"n":1}'],
+        [0, _, _, '{"n":2}'],
+      ],
+      ['stock{"n":1}{"n":2}'],
+    ],
+    [
+      "such nesting, and then a repeat",
+      [
+        [0, "a", "stock", '{"n":'],
+        [0, _, _, '{"n":1}}'],
+        [0, _, _, '{"n":{"n"'],
+        [0, _, _, ":1}}"],
+      ],
+      ['stock{"n":{"n":1}}'],
+    ],
   ])("come out right with %s", async (_case, fragments, expected) => {
     const stream = await assemble(fragments);
     expect(stream.toolCalls.map(({ name, args }) => name + args)).toEqual(expected);
     expect((await stream.runTools()).text()).toBe("Done.");
+  });
+
+  test.each<[string, Fragment[]]>([
+    [
+      "belong to no call",
+      [
+        [0, "a", "stock", ""],
+        [1, _, _, '{"n":1}'],
+      ],
+    ],
+    [
+      "a call that was complete",
+      [
+        [0, "a", "stock", '{"n":1}'],
+        [1, "b", "price", "{}"],
+        [0, _, _, '{"n":2}'],
+      ],
+    ],
+  ])("fail the reply where arguments come that %s", async (message, fragments) => {
+    await expect(assemble(fragments)).rejects.toThrow(message);
   });
 
   test("keep a signature that comes in a delta of its own, and reasoning that comes in pieces", async () => {

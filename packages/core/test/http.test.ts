@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
+import { createServer, type RequestListener, type ServerResponse } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { join } from "node:path";
+import { inspect } from "node:util";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { afterEach, expect, test } from "@jest/globals";
 import { llm } from "toolscope";
@@ -74,8 +75,8 @@ test("a private CA is trusted only when it is given, and the error says how", as
   expect(await ask()).toBe("Secure.");
 });
 
-test("HTTPS_PROXY gets a tunnel and never the key, and NO_PROXY goes round it", async () => {
-  const target = await secureServer();
+/** Sets HTTPS_PROXY to a proxy that leads to `target`, and gives what it is asked for. */
+async function proxyTo(target: string) {
   const tunnels: string[] = [];
   const proxy = createServer().on("connect", (request, client) => {
     tunnels.push(JSON.stringify([request.url, request.headers]));
@@ -86,6 +87,12 @@ test("HTTPS_PROXY gets a tunnel and never the key, and NO_PROXY goes round it", 
     client.pipe(upstream).pipe(client);
   });
   process.env.HTTPS_PROXY = `http://user:pass@${await listen(proxy)}`;
+  return tunnels;
+}
+
+test("HTTPS_PROXY gets a tunnel and never the key, and NO_PROXY goes round it", async () => {
+  const target = await secureServer();
+  const tunnels = await proxyTo(target);
   vendors.register({ baseUrl: `https://${target}`, ca: cert });
   expect([await ask(), await ask()]).toEqual(["Secure.", "Secure."]);
   expect(tunnels).toEqual([expect.stringMatching(new RegExp(`${target}.*Basic`))]);
@@ -94,4 +101,55 @@ test("HTTPS_PROXY gets a tunnel and never the key, and NO_PROXY goes round it", 
   process.env.NO_PROXY = "example.com,127.0.0.1";
   vendors.register({ baseUrl: `https://${target}`, ca: cert });
   expect([await ask(), tunnels.length]).toEqual(["Secure.", 1]);
+});
+
+test.each(["http", "https", "proxy"])(
+  "over %s, a reset on a reused connection is sent once more, on a new one",
+  async (route) => {
+    const POOL = 5;
+    const waiting: ServerResponse[] = [];
+    const used = new Set<Socket>();
+    const wasReused: boolean[] = [];
+    const handler: RequestListener = (request, reply) =>
+      request.resume().on("end", () => {
+        if (waiting.length === POOL) {
+          wasReused.push(used.has(request.socket));
+          return request.socket.destroy();
+        }
+        used.add(request.socket);
+        if (waiting.push(reply) === POOL)
+          for (const each of waiting) each.end(JSON.stringify(says("Warm.")));
+      });
+    const target = await listen(
+      route === "http" ? createServer(handler) : createSecureServer({ key, cert }, handler),
+    );
+    if (route === "proxy") await proxyTo(target);
+    vendors.register({ baseUrl: `${route === "http" ? "http" : "https"}://${target}`, ca: cert });
+    await Promise.all(Array.from({ length: POOL }, ask));
+    await expect(ask()).rejects.toThrow(llm.ConnectionError);
+    expect(wasReused).toEqual([true, false]);
+  },
+);
+
+test.each([
+  ["a space in its host", "http://me:CANARY@127.0.0.1 :1"],
+  ["a bare #", "http://me:CANARY#x@127.0.0.1:1"],
+  ["a bare / after digits", "http://localhost:1/CANARY@127.0.0.1:1"],
+  ["a bare %", "http://me:CANARY%@127.0.0.1:1"],
+])("an HTTPS_PROXY with %s is refused without being quoted", async (_case, value) => {
+  process.env.HTTPS_PROXY = value;
+  vendors.register({ baseUrl: `https://${await secureServer()}` });
+  const error = await ask().catch((thrown) => thrown);
+  expect(error.message).toMatch(/HTTPS_PROXY is not a valid URL.*encodeURIComponent/);
+  expect(inspect(error, { showHidden: true })).not.toContain("CANARY");
+});
+
+test("a proxy that quotes its login back does not put it in the error", async () => {
+  const proxy = createServer().on("connect", ({ headers }, client) => {
+    const body = `Refused ${headers["proxy-authorization"]}, which is me:CANARY/pw`;
+    client.end(`HTTP/1.1 407 No\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+  });
+  process.env.HTTPS_PROXY = `http://me:CANARY%2Fpw@${await listen(proxy)}`;
+  vendors.register({ baseUrl: `https://${await secureServer()}` });
+  await expect(ask()).rejects.toThrow("Refused Basic [redacted], which is [redacted].");
 });

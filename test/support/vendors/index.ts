@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
+import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach } from "@jest/globals";
 import { llm } from "toolscope";
 import { KEY } from "../chat-server";
@@ -24,6 +24,8 @@ export interface Exchange extends Seen {
   url: string;
   headers: IncomingHttpHeaders;
   body: any;
+  /** The body as it was sent. */
+  raw: string;
   reply: ServerResponse;
   /** The events of a turn in this request's protocol, framed for the wire. */
   frames(turn: Turn): string[];
@@ -58,13 +60,14 @@ export class Vendors {
     ]),
   );
   #server = createServer((request, reply) => {
-    void json(request).then((body: any) => {
+    void text(request).then((raw) => {
+      const body = JSON.parse(raw);
       const { url = "", headers } = request;
       try {
         const vendor = ROUTES.find(([pattern]) => pattern.test(url))![1];
         const state = this.#states.get(vendor)!;
         const frames = (turn: Turn) => vendor.events(turn, state).map(frame);
-        const exchange = { url, headers, body, reply, frames, ...vendor.read(body, state) };
+        const exchange = { url, headers, body, raw, reply, frames, ...vendor.read(body, state) };
         this.exchanges.push(exchange);
         const step = this.#steps.length > 1 ? this.#steps.shift()! : this.#steps[0]!;
         const turn = (typeof step === "function" ? step(exchange) : step) as Turn | undefined;

@@ -86,9 +86,10 @@ function mediaPart(type: unknown, source: Record<string, unknown>): Media {
 }
 
 function assistantPart(item: unknown): AssistantPart {
-  if (!isRecord(item) || (item.type !== "tool_call" && item.type !== "thought"))
-    return textPart(item, "a string, a text part, a thought or a tool call");
-  return Object.freeze(callHomes.reserve({ ...item })) as unknown as AssistantPart;
+  if (isRecord(item) && (item.type === "tool_call" || item.type === "thought"))
+    return Object.freeze(callHomes.reserve({ ...item })) as unknown as AssistantPart;
+  const part = textPart(item, "a string, a text part, a thought or a tool call");
+  return isRecord(item) && item.commentary ? Object.freeze({ ...part, commentary: true }) : part;
 }
 
 function textPart(item: unknown, allowed: string): Text {

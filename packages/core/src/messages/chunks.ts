@@ -26,10 +26,14 @@ export interface Usage {
 
 /** A piece of a reply, in the one form that every provider decodes into. Parts never overlap. */
 export type Chunk =
-  | { readonly type: "text_start_chunk" | "thought_start_chunk" }
+  | { readonly type: "text_start_chunk" | "thought_start_chunk"; readonly commentary?: true }
   | { readonly type: "tool_call_start_chunk"; readonly id: string; readonly name: string }
   | { readonly type: "text_chunk" | "thought_chunk" | "tool_call_chunk"; readonly delta: string }
-  | { readonly type: "text_end_chunk" | "thought_end_chunk" | "tool_call_end_chunk" }
+  | {
+      readonly type: "text_end_chunk" | "thought_end_chunk" | "tool_call_end_chunk";
+      /** The part's text, where its deltas do not add up to it. */
+      readonly whole?: string | undefined;
+    }
   | { readonly type: "finish_reason_chunk"; readonly finishReason: FinishReason }
   | { readonly type: "usage_chunk"; readonly usage: Usage }
   /** The server has accepted a streamed request. */
@@ -43,7 +47,8 @@ export type Chunk =
 
 /** What a stream yields: each part's start, its deltas and its end. */
 export type ContentChunk =
-  | { readonly contentType: "text"; readonly type: "text_start_chunk" | "text_end_chunk" }
+  | { readonly contentType: "text"; readonly type: "text_start_chunk"; readonly commentary?: true }
+  | { readonly contentType: "text"; readonly type: "text_end_chunk" }
   | { readonly contentType: "text"; readonly type: "text_chunk"; readonly delta: string }
   | { readonly contentType: "thought"; readonly type: "thought_start_chunk" | "thought_end_chunk" }
   | { readonly contentType: "thought"; readonly type: "thought_chunk"; readonly delta: string }

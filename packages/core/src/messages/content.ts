@@ -2,6 +2,8 @@
 export interface Text {
   readonly type: "text";
   readonly text: string;
+  /** Set on what the provider marks as a remark on the way to the answer. It is never read as one. */
+  readonly commentary?: true;
 }
 
 /** The model's request to run a tool. Nothing in it has been checked yet. */
@@ -11,7 +13,7 @@ export interface ToolCall {
   readonly name: string;
   /** The arguments, as JSON text. */
   readonly args: string;
-  /** Set when the reply ended before the model finished this call. Such a call never runs. */
+  /** Set when the reply ended early, and the model may not have finished this call. Such a call never runs. */
   readonly cutOff?: true;
 }
 

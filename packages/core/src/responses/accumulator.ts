@@ -24,6 +24,9 @@ type Kind = AssistantPart["type"];
 export class Accumulator {
   readonly #parts: AssistantPart[] = [];
   readonly #callIds = new Set<string>();
+  /** The positions of the calls that came with no arguments. */
+  readonly #blankCalls: number[] = [];
+  #isCommentary = false;
   #open: Kind | undefined;
   #openCall = { id: "", name: "" };
   #openText = "";
@@ -72,7 +75,12 @@ export class Accumulator {
           delta: chunk.delta,
         };
       case "text_start_chunk":
-        return { contentType: this.#start("text", chunk), type: chunk.type };
+        this.#isCommentary = chunk.commentary === true;
+        return {
+          contentType: this.#start("text", chunk),
+          type: chunk.type,
+          ...(this.#isCommentary && { commentary: true }),
+        };
       case "thought_start_chunk":
         return { contentType: this.#start("thought", chunk), type: chunk.type };
       case "tool_call_start_chunk":
@@ -115,11 +123,14 @@ export class Accumulator {
 
   finish(): Reply {
     if (this.#open) this.#misordered("its end");
-    const parts = this.#parts;
-    const last = parts.at(-1);
-    // Its arguments may parse and still be only the start of what the model meant.
-    const isCut = this.#finishReason !== null && last?.type === "tool_call";
-    return this.#reply(isCut ? parts.with(-1, { ...last, cutOff: true }) : parts, this.#rawMessage);
+    if (this.#finishReason === null) return this.#reply(this.#parts, this.#rawMessage);
+    // The last call's arguments may parse and still be only their start, and blank ones may have been on their way.
+    const last = this.#parts.findLastIndex(({ type }) => type === "tool_call");
+    const cut = new Set([...this.#blankCalls, last]);
+    return this.#reply(
+      this.#parts.map((part, position) => (cut.has(position) ? { ...part, cutOff: true } : part)),
+      this.#rawMessage,
+    );
   }
 
   /** What is left of a reply that broke off. None of its calls is kept. */
@@ -156,8 +167,14 @@ export class Accumulator {
     this.#openText += delta;
   }
 
-  #end<Ended extends Kind>(kind: Ended, { type }: Chunk): Ended {
+  #end<Ended extends Kind>(
+    kind: Ended,
+    { type, whole }: Chunk & { whole?: string | undefined },
+  ): Ended {
     if (this.#open !== kind) this.#misordered(type);
+    this.#openText = whole ?? this.#openText;
+    if (kind === "tool_call" && this.#openText.trim() === "")
+      this.#blankCalls.push(this.#parts.length);
     this.#parts.push(Object.freeze(this.#openPart()));
     this.#open = undefined;
     return kind;
@@ -167,7 +184,8 @@ export class Accumulator {
     const text = this.#openText;
     if (this.#open === "tool_call")
       return { type: "tool_call", ...this.#openCall, args: text.trim() === "" ? "{}" : text };
-    return this.#open === "text" ? { type: "text", text } : { type: "thought", thought: text };
+    if (this.#open === "thought") return { type: "thought", thought: text };
+    return this.#isCommentary ? { type: "text", text, commentary: true } : { type: "text", text };
   }
 
   #misordered(what: string): never {

@@ -7,54 +7,70 @@ import type {
   Usage as WireUsage,
 } from "@anthropic-ai/sdk/resources/messages";
 import { FinishReason } from "../../messages/chunks";
+import type { JsonSource } from "../../schema/exact-numbers";
+import { readEnding } from "../shared/endings";
 import { ReportedFailure } from "../shared/failures";
+import { PartQueue, type Passage } from "../shared/part-queue";
 import { type PartWriter, toUsage } from "../shared/part-writer";
+import type { QueuedCall } from "../shared/queued-call";
 import type { Decoder } from "../shared/reply-reader";
 
-const FINISH_REASONS: Partial<Record<StopReason, FinishReason>> = {
-  max_tokens: FinishReason.MAX_TOKENS,
-  refusal: FinishReason.REFUSAL,
-  model_context_window_exceeded: FinishReason.CONTEXT_LENGTH_EXCEEDED,
-  // Still paused when the continuations ran out, so it is as unfinished as a cut reply.
-  pause_turn: FinishReason.MAX_TOKENS,
-};
+/** A content block, with the part that it becomes. */
+interface Entry {
+  readonly block: ContentBlock;
+  readonly call: QueuedCall | undefined;
+  readonly passage: Passage;
+  /** The JSON of its input: for a call what its start gave, and for a server's tool its deltas. */
+  input: string;
+}
 
 /** Decodes one turn, which may take several requests if the server pauses it. */
 export class MessagesDecoder implements Decoder {
   isComplete = false;
   /** Whether the turn is over. */
   isFinal = false;
-  readonly blocks: ContentBlock[] = [];
+  readonly #queue: PartQueue;
+  readonly #entries: Entry[] = [];
+  readonly #byIndex = new Map<number, Entry>();
+  readonly #unstopped = new Set<Entry>();
   readonly #usages: Partial<WireUsage>[] = [];
   #stopReason: StopReason | null = null;
-  #inputJson = "";
 
   constructor(
     private readonly writer: PartWriter,
     private pausesLeft: number,
-  ) {}
-
-  whole({ content, stop_reason: stopReason, usage }: Message): void {
-    this.#stopReason = stopReason;
-    if (usage) this.#usages.push(usage);
-    for (const block of content) {
-      this.#start(block);
-      this.#stop();
-    }
+  ) {
+    this.#queue = new PartQueue(writer);
   }
 
-  event(event: RawMessageStreamEvent): void {
+  get blocks(): ContentBlock[] {
+    return this.#entries.filter(({ call }) => !call?.isRepeat).map(({ block }) => block);
+  }
+
+  whole({ content, stop_reason: stopReason, usage }: Message, source: JsonSource): void {
+    this.#stopReason = stopReason;
+    if (usage) this.#usages.push(usage);
+    for (const block of content) this.#stop(this.#start(block, source), true);
+  }
+
+  event(event: RawMessageStreamEvent, source: JsonSource): void {
     switch (event.type) {
       case "message_start":
-        return this.whole(event.message);
-      case "content_block_start":
-        return this.#start(event.content_block);
+        return this.whole(event.message, source);
+      case "content_block_start": {
+        const replaced = this.#byIndex.get(event.index);
+        if (replaced) this.#stop(replaced);
+        return void this.#byIndex.set(event.index, this.#start(event.content_block, source));
+      }
       case "content_block_delta":
-        return this.#extend(event.delta);
-      case "content_block_stop":
-        return this.#stop();
+        // A delta of no block throws, since a call might be left without its arguments.
+        return this.#extend(this.#byIndex.get(event.index)!, event.delta);
+      case "content_block_stop": {
+        const entry = this.#byIndex.get(event.index);
+        return entry && this.#stop(entry);
+      }
       case "message_delta": {
-        this.#stopReason = event.delta.stop_reason;
+        this.#stopReason = event.delta.stop_reason ?? this.#stopReason;
         // These counts are cumulative.
         const given = Object.entries(event.usage ?? {}).filter(([, count]) => count !== null);
         if (given.length > 0)
@@ -74,8 +90,13 @@ export class MessagesDecoder implements Decoder {
         code: stop,
         message: "the model's call did not fit its strict schema",
       });
+    for (const entry of this.#unstopped) this.#stop(entry);
+    this.#byIndex.clear();
     if (stop === "pause_turn" && this.pausesLeft-- > 0) return;
+    // Still paused when the continuations ran out, it is as unfinished as a cut reply.
+    const finishReason = stop === "pause_turn" ? FinishReason.MAX_TOKENS : readEnding(stop);
     this.isFinal = true;
+    this.#queue.end(finishReason);
 
     const sum = (read: (usage: Partial<WireUsage>) => number | null | undefined): number =>
       this.#usages.reduce((total, usage) => total + (read(usage) ?? 0), 0);
@@ -92,45 +113,58 @@ export class MessagesDecoder implements Decoder {
       cacheWrite,
     };
     const raw = this.#usages.at(-1);
-    this.writer.finish(stop ? FINISH_REASONS[stop] : undefined, raw && toUsage(counts, raw), {
-      blocks: this.blocks,
-    });
+    this.writer.finish(finishReason, raw && toUsage(counts, raw), { blocks: this.blocks });
   }
 
-  #start(block: ContentBlock): void {
-    this.blocks.push(block);
-    this.#inputJson = "";
-    if (block.type === "text") this.writer.text(block.text);
-    else if (block.type === "thinking") this.writer.thought(block.thinking);
-    else if (block.type === "tool_use") this.writer.call(block.id, block.name);
+  #start(block: ContentBlock, source: JsonSource): Entry {
+    const isCall = block.type === "tool_use";
+    const entry: Entry = {
+      block,
+      call: isCall ? this.#queue.call(block.id, block.name) : undefined,
+      passage: this.#queue.passage(),
+      input: isCall ? source.textOf(block.input) : "",
+    };
+    this.#entries.push(entry);
+    this.#unstopped.add(entry);
+    if (block.type === "text") entry.passage.add("text", block.text);
+    else if (block.type === "thinking") entry.passage.add("thought", block.thinking);
+    return entry;
   }
 
-  #extend(delta: RawContentBlockDelta): void {
-    const block = this.blocks.at(-1)!;
+  #extend(entry: Entry, delta: RawContentBlockDelta): void {
+    const { block, call, passage } = entry;
     if (delta.type === "input_json_delta") {
-      this.#inputJson += delta.partial_json;
-      if (block.type === "tool_use") this.writer.args(delta.partial_json);
+      if (call) call.add(delta.partial_json);
+      else if (block.type === "text" || block.type === "thinking") throw new TypeError("No call.");
+      else entry.input += delta.partial_json;
     } else if (block.type === "text") {
       if (delta.type === "citations_delta") (block.citations ??= []).push(delta.citation);
       if (delta.type !== "text_delta") return;
       block.text += delta.text;
-      this.writer.text(delta.text);
+      passage.add("text", delta.text);
     } else if (block.type === "thinking") {
       if (delta.type === "signature_delta")
         block.signature = (block.signature ?? "") + delta.signature;
       if (delta.type !== "thinking_delta") return;
       block.thinking += delta.thinking;
-      this.writer.thought(delta.thinking);
+      passage.add("thought", delta.thinking);
     }
   }
 
-  #stop(): void {
-    const block = this.blocks.at(-1)!;
-    if (block.type === "tool_use" && this.#inputJson === "") this.writer.args(block.input);
+  /** @param cameWhole Whether the block was not streamed. */
+  #stop(entry: Entry, cameWhole = false): void {
+    const { block, call, passage, input } = entry;
+    if (!this.#unstopped.delete(entry)) return;
+    if (call) {
+      if (cameWhole) return call.settle(input);
+      // A streamed call starts with an empty input, which says nothing of its arguments.
+      if (call.args.isBlank && input !== "{}") call.add(input);
+      return call.stop();
+    }
     // A call of ours is replayed from its checked text. The server's own tools need their input here.
-    if (block.type === "server_tool_use" && this.#inputJson.endsWith("}"))
-      block.input = JSON.parse(this.#inputJson);
+    if (block.type === "server_tool_use" && input.endsWith("}")) block.input = JSON.parse(input);
     // Citations split one passage into many text blocks, which stay one part.
-    if (block.type !== "text") this.writer.close();
+    if (block.type !== "text") passage.endPart();
+    passage.stop();
   }
 }

@@ -8,6 +8,7 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages";
 import type { Text, ToolCall } from "../../messages/content";
 import type { Media } from "../../messages/media";
+import { parseExact } from "../../schema/exact-numbers";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
 import { resultContent } from "../shared/media";
@@ -60,7 +61,7 @@ export const MESSAGES_HISTORY: HistoryCodec<{ blocks: readonly ContentBlockParam
 };
 
 function toolUse({ id, name, args }: ToolCall): ContentBlockParam & { type: "tool_use" } {
-  return { type: "tool_use", id, name, input: JSON.parse(args) };
+  return { type: "tool_use", id, name, input: parseExact(args) };
 }
 
 function encodePart(

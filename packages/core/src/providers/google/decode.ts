@@ -2,46 +2,58 @@ import type { GenerateContentResponse, Part } from "@google/genai" with {
   "resolution-mode": "import",
 };
 import { FinishReason } from "../../messages/chunks";
-import { ReportedFailure } from "../shared/failures";
+import type { JsonSource } from "../../schema/exact-numbers";
+import { Choices } from "../shared/choices";
+import { PartQueue, type Passage } from "../shared/part-queue";
 import { type PartWriter, toUsage } from "../shared/part-writer";
+import type { QueuedCall } from "../shared/queued-call";
 import type { Decoder } from "../shared/reply-reader";
 
-const REFUSALS = /SAFETY|RECITATION|LANGUAGE|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;
-
 export class GeminiDecoder implements Decoder {
-  isComplete = false;
+  readonly #queue: PartQueue;
+  readonly #passage: Passage;
+  readonly #candidates = new Choices();
   readonly #parts: Part[] = [];
-  #finishReason: FinishReason | undefined;
+  readonly #calls = new Map<Part, QueuedCall>();
+  #isBlocked = false;
   #usage: GenerateContentResponse["usageMetadata"];
   #searches = 0;
 
-  constructor(private readonly writer: PartWriter) {}
-
-  whole(response: GenerateContentResponse): void {
-    if (!response.candidates?.[0] && !response.promptFeedback?.blockReason)
-      throw new TypeError("No candidate.");
-    this.event(response);
+  constructor(private readonly writer: PartWriter) {
+    this.#queue = new PartQueue(writer);
+    this.#passage = this.#queue.passage();
   }
 
-  event({ candidates, promptFeedback, usageMetadata }: GenerateContentResponse): void {
-    const [candidate] = candidates ?? [];
-    this.#usage = usageMetadata ?? this.#usage;
-    this.#searches = candidate?.groundingMetadata?.webSearchQueries?.length ?? this.#searches;
-    for (const part of candidate?.content?.parts ?? []) this.#add(part);
+  // Each call comes whole, so none is left open by a candidate that has no ending of its own.
+  get isComplete(): boolean {
+    return this.#isBlocked || this.#candidates.hasEnding;
+  }
 
-    const finish: string | undefined = promptFeedback?.blockReason
-      ? "SAFETY"
-      : candidate?.finishReason;
-    if (finish === undefined) return;
-    this.isComplete = true;
-    if (finish === "MAX_TOKENS") this.#finishReason = FinishReason.MAX_TOKENS;
-    else if (REFUSALS.test(finish)) this.#finishReason = FinishReason.REFUSAL;
-    // A malformed call, say, comes with no content, and must not pass for an empty answer.
-    else if (finish !== "STOP")
-      throw new ReportedFailure({ code: finish, message: `the reply ended with ${finish}` });
+  whole(response: GenerateContentResponse, source: JsonSource): void {
+    if (!response.candidates?.[0] && !response.promptFeedback?.blockReason)
+      throw new TypeError("No candidate.");
+    this.event(response, source);
+  }
+
+  event(response: GenerateContentResponse, source: JsonSource): void {
+    const { candidates, promptFeedback, usageMetadata } = response;
+    this.#usage = usageMetadata ?? this.#usage;
+    if (promptFeedback?.blockReason) this.#isBlocked = true;
+    for (const [position, candidate] of (candidates ?? []).entries()) {
+      const index = candidate.index ?? position;
+      this.#searches = candidate.groundingMetadata?.webSearchQueries?.length ?? this.#searches;
+      for (const part of candidate.content?.parts ?? []) {
+        if (part.functionCall) this.#addCall(index, part, source);
+        else if (this.#candidates.isRead(index, Boolean(part.text) && !part.thought))
+          this.#addText(part);
+      }
+      this.#candidates.noteEnding(index, candidate.finishReason);
+    }
   }
 
   end(): void {
+    const finishReason = this.#isBlocked ? FinishReason.REFUSAL : this.#candidates.finishReason;
+    this.#queue.end(finishReason);
     const usage = this.#usage;
     const counts = usage && {
       input: (usage.promptTokenCount ?? 0) + (usage.toolUsePromptTokenCount ?? 0),
@@ -50,20 +62,26 @@ export class GeminiDecoder implements Decoder {
       cacheRead: usage.cachedContentTokenCount,
       searches: this.#searches,
     };
-    this.writer.finish(this.#finishReason, counts && toUsage(counts, usage), {
-      parts: this.#parts,
+    const parts = this.#parts.flatMap((part) => {
+      const { isRepeat, signature } = this.#calls.get(part) ?? {};
+      return isRepeat ? [] : signature ? { ...part, thoughtSignature: signature } : part;
     });
+    this.writer.finish(finishReason, counts && toUsage(counts, usage), { parts });
   }
 
-  #add(part: Part): void {
-    const { writer } = this;
-    if (part.functionCall) {
-      writer.call(part.functionCall.id, part.functionCall.name);
-      writer.args(part.functionCall.args);
-      writer.close();
-    } else if (part.thought) writer.thought(part.text);
-    else writer.text(part.text);
+  #addCall(candidate: number, part: Part, source: JsonSource): void {
+    const { id, name, args } = part.functionCall!;
+    this.#passage.stop();
+    this.#candidates.noteCall(candidate);
+    const call = this.#queue.call(id, name);
+    call.signature = part.thoughtSignature;
+    call.settle(source.textOf(args));
+    this.#calls.set(part, call);
+    this.#parts.push(part);
+  }
 
+  #addText(part: Part): void {
+    this.#passage.add(part.thought ? "thought" : "text", part.text);
     // A signature has to go back on the very part that had it, so only unsigned text is joined.
     const last = this.#parts.at(-1);
     const isPlain = (each: Part): boolean => each.text !== undefined && !each.thoughtSignature;

@@ -1,6 +1,7 @@
 import type { Content, Part } from "@google/genai" with { "resolution-mode": "import" };
-import type { Text } from "../../messages/content";
+import type { Text, ToolCall } from "../../messages/content";
 import type { Media } from "../../messages/media";
+import { parseExact } from "../../schema/exact-numbers";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
@@ -42,13 +43,21 @@ export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
   },
 
   assistant({ parts, calls, raw }): Content[] {
+    let position = 0;
+    // The raw form was parsed, which rounds a huge number. The call's own text has it as written.
+    const asWritten = (part: Part): Part => {
+      const call = part.functionCall && calls[position++];
+      return call && part.functionCall?.args
+        ? { ...part, functionCall: { ...part.functionCall, args: argsOf(call) } }
+        : part;
+    };
     const wire =
-      raw?.parts.filter((part) => part.text !== "" || part.thoughtSignature) ??
+      raw?.parts.filter((part) => part.text !== "" || part.thoughtSignature).map(asWritten) ??
       parts.map((part): Part => {
         if (part.type === "text") return { text: part.text };
         const functionCall = {
           name: part.name,
-          args: JSON.parse(part.args) as Record<string, unknown>,
+          args: argsOf(part),
         };
         return {
           functionCall,
@@ -58,6 +67,10 @@ export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
     return wire.length > 0 ? [{ role: "model", parts: wire }] : [];
   },
 };
+
+function argsOf({ args }: ToolCall): Record<string, unknown> {
+  return parseExact(args) as Record<string, unknown>;
+}
 
 function encodePart(part: Text | Media, request: ProviderRequest): Part {
   if (part.type === "text") return { text: part.text };

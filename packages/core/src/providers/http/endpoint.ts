@@ -1,4 +1,4 @@
-import { AbortError, ConnectionError, messageOf, UsageError } from "../../errors";
+import { AbortError, ConnectionError, safeAddress, Secrets, UsageError } from "../../errors";
 import type { ProviderOptions, ProviderRequest } from "../provider";
 import type { Body } from "./body";
 import { Exchange, type Reader } from "./exchange";
@@ -9,27 +9,25 @@ import type { Transport } from "./transport";
 const DEFAULT_TIMEOUT_MS = 600_000;
 // Reasoning models can think for minutes before their first event.
 const DEFAULT_STALL_TIMEOUT_MS = 300_000;
-// Local servers take keys such as "x", and hiding every "x" would garble messages.
-const MIN_SECRET_LENGTH = 6;
 
 /** One URL of a provider, with the credentials for it. They stay in private fields. */
 export class Endpoint {
-  /** The URL without its query, which may hold a secret. */
-  readonly address: string;
   readonly #url: URL;
   readonly #headers: Record<string, string>;
-  readonly #secrets: string[];
+  /** The part of the URL that the app gave, and so the part that may hold a key. */
+  readonly #baseUrl: string;
   readonly #transport: Transport;
   readonly #options: ProviderOptions;
 
   constructor(
     readonly provider: string,
     url: URL,
+    baseUrl: string,
     authHeaders: Readonly<Record<string, string>>,
     protocolHeaders: Readonly<Record<string, string>> | undefined,
     options: ProviderOptions,
   ) {
-    this.address = url.origin + url.pathname;
+    this.#baseUrl = baseUrl;
     this.#url = url;
     this.#options = options;
     this.#headers = { "content-type": "application/json", ...protocolHeaders };
@@ -50,29 +48,30 @@ export class Endpoint {
       }
       this.#headers[name.toLowerCase()] = value;
     }
-    this.#secrets = [
-      ...headers.map(([, value]) => value.replace(/^Bearer /, "")),
-      ...url.searchParams.values(),
-      url.password,
-    ].filter((secret) => secret.length >= MIN_SECRET_LENGTH);
   }
 
-  /** Hides this endpoint's credentials in text that a server or an HTTP client wrote. */
-  redact(text: string): string {
-    return this.#secrets.reduce((safe, secret) => safe.replaceAll(secret, "[redacted]"), text);
+  /** The URL as an error may show it. */
+  get address(): string {
+    return safeAddress(this.#url, this.#baseUrl);
   }
 
-  post(
-    body: Body,
-    request: Pick<ProviderRequest, "signal" | "timeoutMs" | "stream">,
-    reader: Reader,
-  ): Promise<void> {
+  /** The credentials that a request carries, to hide in text that a server or an HTTP client wrote. */
+  secretsOf({ params }: ProviderRequest): Secrets {
+    const env = globalThis.process?.env ?? {};
+    return new Secrets({
+      urls: [this.#baseUrl, env.HTTPS_PROXY, env.https_proxy, env.HTTP_PROXY, env.http_proxy],
+      named: Object.entries(this.#headers),
+      bodies: [this.#options.extraBody, params.extraBody],
+    });
+  }
+
+  post(body: Body, request: ProviderRequest, reader: Reader): Promise<void> {
     const { signal, stream } = request;
     if (signal?.aborted) return Promise.reject(new AbortError(signal));
     const { timeoutMs: wholeMs = DEFAULT_TIMEOUT_MS, stallTimeoutMs = DEFAULT_STALL_TIMEOUT_MS } =
       this.#options;
     return new Promise((resolve, reject) => {
-      const exchange = new Exchange(this, reader, resolve, reject);
+      const exchange = new Exchange(this, request, reader, resolve, reject);
       const cancel = this.#transport({ url: this.#url, headers: this.#headers, body }, exchange);
       exchange.watch(
         cancel,
@@ -83,17 +82,17 @@ export class Endpoint {
     });
   }
 
-  connectionError(thrown: unknown): ConnectionError {
-    // A custom fetch may hang its whole request on the error, so only these facts are kept.
-    const { cause: inner = thrown } = Object(thrown) as Error;
-    const { code } = Object(inner) as { code?: unknown };
-    const reason = this.redact(messageOf(inner) || String(code));
-    const remedy = /CERT|SIGNATURE/.test(String(code))
+  connectionError(thrown: unknown, request: ProviderRequest): ConnectionError {
+    const cause = this.secretsOf(request).causeFrom(thrown);
+    const remedy = /CERT|SIGNATURE/.test(cause.code ?? "")
       ? "If the server has a private CA, give it as the provider's ca, or set NODE_EXTRA_CA_CERTS."
       : "Check the network and the provider's baseUrl.";
-    return new ConnectionError(`The connection to ${this.address} failed: ${reason}. ${remedy}`, {
-      provider: this.provider,
-      cause: Object.assign(new Error(reason), { code }),
-    });
+    return new ConnectionError(
+      `The connection to ${this.address} failed: ${cause.message}. ${remedy}`,
+      {
+        provider: this.provider,
+        cause,
+      },
+    );
   }
 }

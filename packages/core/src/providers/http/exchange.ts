@@ -5,6 +5,7 @@ import {
   TimeoutError,
   UsageError,
 } from "../../errors";
+import type { ProviderRequest } from "../provider";
 import type { Endpoint } from "./endpoint";
 import type { HttpReceiver } from "./transport";
 
@@ -34,6 +35,7 @@ export class Exchange implements HttpReceiver {
 
   constructor(
     private readonly endpoint: Endpoint,
+    private readonly request: ProviderRequest,
     private readonly reader: Reader,
     private readonly resolve: () => void,
     private readonly reject: (error: unknown) => void,
@@ -72,7 +74,7 @@ export class Exchange implements HttpReceiver {
   }
 
   fail(cause: unknown): void {
-    if (!this.#isOver) this.#stop(this.endpoint.connectionError(cause));
+    if (!this.#isOver) this.#stop(this.endpoint.connectionError(cause, this.request));
   }
 
   #read(bytes: Uint8Array): Promise<void> | undefined {

@@ -1,8 +1,9 @@
-import type { ClientRequest, IncomingMessage } from "node:http";
+import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
-import type { Readable } from "node:stream";
+import { UsageError } from "../../errors";
+import { decompressed } from "../../messages/decompressed";
 import type { ProviderOptions } from "../provider";
-
+import { hasBrokenLogin } from "./login";
 import type { HttpReceiver, Transport } from "./transport";
 
 /** Posts through Node's global agents, which keep connections alive, or through the environment's proxy. */
@@ -25,6 +26,7 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
     ca: ca as RequestOptions["ca"],
     ...(isSecure && throughProxy(target)),
   };
+  const pool = `${hostname}:${port ?? (isSecure ? 443 : 80)}:`;
 
   return ({ headers, body }, receiver) => {
     const length = body.reduce((total, part) => total + Buffer.byteLength(part), 0);
@@ -40,11 +42,14 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
         },
       );
       request.on("error", (error: NodeJS.ErrnoException) => {
-        // The server closed an idle connection just as it was picked. Each try uses one up.
-        const wasStale =
+        // The server may have closed an idle connection just as it was picked. It may also have read
+        // the request and then died, so there is one more try at most.
+        const mayBeStale =
           request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
-        if (mayResend && wasStale) start();
-        else receiver.fail(error);
+        if (!mayResend || !mayBeStale) return receiver.fail(error);
+        mayResend = false;
+        closeIdle((settings.agent as Agent | undefined) ?? client.globalAgent, pool);
+        start();
       });
       for (const part of body) request.write(part);
       request.end();
@@ -73,14 +78,10 @@ function receive(reply: IncomingMessage, receiver: HttpReceiver): void {
   });
 }
 
-// Compression is not asked for, since it costs CPU and delays events, but some gateways apply it anyway.
-function decompressed(reply: IncomingMessage): Readable {
-  const encoding = reply.headers["content-encoding"]?.toLowerCase();
-  if (encoding === undefined || encoding === "identity") return reply;
-  const zlib = process.getBuiltinModule("node:zlib");
-  const inflater = encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip();
-  reply.on("close", () => reply.complete || inflater.destroy());
-  return reply.pipe(inflater);
+/** Makes the next request to a server open a new connection. Its other idle ones may be as stale. */
+function closeIdle({ freeSockets = {} }: Partial<Agent>, pool: string): void {
+  for (const [name, sockets = []] of Object.entries(freeSockets))
+    if (name.startsWith(pool)) for (const socket of sockets) socket.destroy();
 }
 
 function throughProxy(target: URL): RequestOptions | undefined {
@@ -90,10 +91,16 @@ function throughProxy(target: URL): RequestOptions | undefined {
     target.href,
   );
   if (proxy === "") return undefined;
+  // The error of URL would quote the value, password and all.
+  const url = URL.canParse(proxy) ? new URL(proxy) : undefined;
+  if (!url || hasBrokenLogin(url) || url.pathname.includes("@"))
+    throw new UsageError(
+      "HTTPS_PROXY is not a valid URL. Write it as http://user:password@host:port, with encodeURIComponent on the user and the password.",
+    );
   const { HttpsProxyAgent } = require("https-proxy-agent") as typeof import("https-proxy-agent");
   const host = target.hostname.replace(/^\[|\]$/g, "");
   return {
-    agent: new HttpsProxyAgent(proxy, { keepAlive: true }),
+    agent: new HttpsProxyAgent(url, { keepAlive: true }),
     // For an IP address, the agent would check the certificate against "localhost".
     checkServerIdentity: (_name, certificate) =>
       process.getBuiltinModule("node:tls").checkServerIdentity(host, certificate),

@@ -7,6 +7,7 @@ import {
   RateLimitError,
   ServerError,
 } from "../../errors";
+import type { ProviderRequest } from "../provider";
 import type { Failure } from "../shared/failures";
 import type { Endpoint } from "./endpoint";
 import type { ReplyHead } from "./exchange";
@@ -16,26 +17,25 @@ const MAX_QUOTED_LENGTH = 500;
 /** The typed error for a status, with the provider's message and a remedy. */
 export function statusError(
   endpoint: Endpoint,
-  modelId: string,
+  request: ProviderRequest,
   failure: Failure & { message: string },
   header: ReplyHead["header"],
 ): APIError {
   const { status: statusCode, code } = failure;
   const [ErrorClass, remedy] = classify(STATUS_OVERRIDES[code ?? ""] ?? statusCode, code);
-  const quoted = endpoint
-    .redact(failure.message)
-    .slice(0, MAX_QUOTED_LENGTH)
-    .replace(/[.\s]+$/, "");
+  const secrets = endpoint.secretsOf(request);
+  const requestId = header("x-request-id") ?? header("request-id") ?? failure.requestId;
+  const quoted = secrets.redact(failure.message, MAX_QUOTED_LENGTH).replace(/[.\s]+$/, "");
   const advice = header("x-should-retry");
   const waitMs = retryAfterMs(header) ?? failure.retryAfterMs;
   const wait = waitMs ? ` It asks for a wait of ${Math.ceil(waitMs / 1000)} s.` : "";
   return new ErrorClass(
-    `${endpoint.address} answered ${statusCode} for model "${modelId}": ${quoted}.${wait} ${remedy}`,
+    `${endpoint.address} answered ${statusCode} for model "${request.modelId}": ${quoted}.${wait} ${remedy}`,
     {
       provider: endpoint.provider,
       statusCode,
-      code: code && endpoint.redact(code),
-      requestId: header("x-request-id") ?? header("request-id") ?? failure.requestId,
+      code: code && secrets.redact(code, MAX_QUOTED_LENGTH),
+      requestId: requestId && secrets.redact(requestId, MAX_QUOTED_LENGTH),
       retryAfterMs: waitMs,
       shouldRetry: advice === undefined ? undefined : advice === "true",
     },

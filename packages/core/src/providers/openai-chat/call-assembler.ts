@@ -1,95 +1,100 @@
 import type { ToolSpec } from "../provider";
-import { argumentsText, type PartWriter, stringOf } from "../shared/part-writer";
+import { startsObject } from "../shared/argument-text";
+import { ReportedFailure } from "../shared/failures";
+import type { PartQueue } from "../shared/part-queue";
+import { stringOf } from "../shared/part-writer";
+import type { QueuedCall } from "../shared/queued-call";
 import type { WireToolCall } from "./wire";
 
-interface Call {
-  id: string;
-  name: string;
-  args: string;
-  extra_content?: unknown;
-}
-
 /**
- * Joins streamed fragments into calls, and writes the calls out one after another. Servers leave out
- * indexes, reuse them, interleave calls, and repeat or split names.
+ * Finds the call that each streamed fragment belongs to. Servers leave out indexes, reuse them, change
+ * ids within a call, interleave calls, and repeat or split names.
  */
 export class CallAssembler {
-  readonly calls: Call[] = [];
-  readonly #byIndex = new Map<number, Call>();
-  /** The position of the call being written, and how much of its arguments has gone out. */
-  #position = 0;
-  #isStarted = false;
-  #unwritten = new Map<Call, string>();
+  /** By choice and index. With no index, a choice's latest call. */
+  readonly #byPlace = new Map<string, QueuedCall>();
+  readonly #byId = new Map<string, QueuedCall>();
+  /** Whole calls whose name has come again, as the heading of another call or for no reason. */
+  readonly #renamed = new Set<QueuedCall>();
+  readonly #offered: ReadonlySet<string>;
+  #latest: QueuedCall | undefined;
 
   constructor(
-    private readonly writer: PartWriter,
-    private readonly tools: readonly ToolSpec[],
-  ) {}
-
-  get isWriting(): boolean {
-    return this.#isStarted;
+    private readonly queue: PartQueue,
+    tools: readonly ToolSpec[],
+  ) {
+    this.#offered = new Set(tools.map(({ name }) => name));
   }
 
-  add(fragment: WireToolCall): void {
-    const name = stringOf(fragment.function?.name);
-    const args = argumentsText(fragment.function?.arguments);
-    const call = this.#callFor(fragment, name, args);
-    call.name = this.#joinName(call.name, name);
-    call.args += args;
-    call.extra_content ??= fragment.extra_content;
-    this.#unwritten.set(call, (this.#unwritten.get(call) ?? "") + args);
-    this.#write(false, call);
-  }
-
-  finish(): void {
-    this.#write(true, undefined);
-  }
-
-  #callFor({ index, id: givenId }: WireToolCall, name: string, args: string): Call {
-    const id = stringOf(givenId);
-    let call =
-      index == null
-        ? (this.calls.findLast((each) => id !== "" && each.id === id) ?? this.calls.at(-1))
-        : this.#byIndex.get(index);
-    // A changed id outranks the index. With no ids to go by, a name and a fresh object start a call.
-    const isAnother =
-      call &&
-      ((id !== "" && call.id !== "" && id !== call.id) ||
-        (name !== "" && args.startsWith("{") && isWhole(call.args)));
-    if (!call || isAnother) this.calls.push((call = { id, name: "", args: "" }));
+  add(choice: number, fragment: WireToolCall, args: string): void {
+    const [givenId, name] = [stringOf(fragment.id), stringOf(fragment.function?.name)];
+    // An id that has stood for a call goes on doing so.
+    const id = this.#byId.get(givenId)?.id ?? givenId;
+    const place = `${choice} ${fragment.index ?? ""}`;
+    const known = this.#find(this.#byPlace.get(place), fragment.index != null, id, name);
+    const call = known ? this.#continuing(known, id, name, args) : this.queue.call(id, "", false);
+    this.#byPlace.set(place, call).set(`${choice} `, call);
+    if (id !== "") this.#byId.set(id, call);
     call.id ||= id;
-    if (index != null) this.#byIndex.set(index, call);
-    return call;
+    call.signature ??= fragment.extra_content;
+    if (!call.isNamed) {
+      call.name = this.#joinName(call.name, name);
+      // Until its arguments begin, more of its name may come.
+      call.isNamed = this.#offered.has(call.name) && (args !== "" || !call.args.isBlank);
+    }
+    call.isStopped = false;
+    if (call !== this.#latest) this.#latest?.stop();
+    this.#latest = call;
+    call.add(args);
+  }
+
+  /** Arguments that came under no name may be those that a blank call lacks. */
+  checkNames(): void {
+    const { calls } = this.queue;
+    if (
+      calls.some(({ name, args }) => name === "" && !args.isBlank) &&
+      calls.some(({ name, args }) => name !== "" && args.isBlank)
+    )
+      throw new ReportedFailure("arguments came that belong to no call");
+  }
+
+  #find(
+    atPlace: QueuedCall | undefined,
+    hasIndex: boolean,
+    id: string,
+    name: string,
+  ): QueuedCall | undefined {
+    // Calls may share an id, so a name at a new index starts another whatever its id.
+    if (hasIndex && !atPlace && name !== "") return undefined;
+    return atPlace?.id === id ? atPlace : (this.#byId.get(id) ?? atPlace);
+  }
+
+  /** The known call, or a new one if the fragment starts another in its place. */
+  #continuing(known: QueuedCall, id: string, name: string, args: string): QueuedCall {
+    const another = (): QueuedCall =>
+      this.queue.call(id || known.id, name === "" ? known.name : "", false);
+    const { isBlank, isWhole, isEmpty } = known.args;
+    if (name === "") return this.#renamed.has(known) && startsObject(args) ? another() : known;
+
+    const isOtherName = known.name !== "" && name !== known.name;
+    if (id !== "" && known.id !== "" && id !== known.id) {
+      const goesOn = !isOtherName && !isBlank && !isWhole && args !== "" && !startsObject(args);
+      return goesOn ? known : another();
+    }
+    if (isOtherName) {
+      const areBothOffered = this.#offered.has(known.name) && this.#offered.has(name);
+      const isOneName = name.startsWith(known.name) || this.#offered.has(known.name + name);
+      return isWhole || (areBothOffered && !isOneName) ? another() : known;
+    }
+    // Under one id, `{}` only holds the place of the arguments that follow.
+    if (!isWhole || (isEmpty && known.id !== "")) return known;
+    if (startsObject(args)) return another();
+    this.#renamed.add(known);
+    return known;
   }
 
   #joinName(known: string, fragment: string): string {
-    if (this.#isOffered(known + fragment)) return known + fragment;
+    if (this.#offered.has(known + fragment)) return known + fragment;
     return fragment.startsWith(known) ? fragment : known + fragment;
-  }
-
-  #isOffered(name: string): boolean {
-    return this.tools.some((tool) => tool.name === name);
-  }
-
-  #write(isEnd: boolean, touched: Call | undefined): void {
-    for (let call = this.calls[this.#position]; call; call = this.calls[++this.#position]) {
-      // Until its arguments begin, more of its name may come.
-      if (!this.#isStarted && !isEnd && (call.args === "" || !this.#isOffered(call.name))) return;
-      if (!this.#isStarted) this.writer.call(call.id, call.name);
-      this.#isStarted = true;
-      this.writer.args(this.#unwritten.get(call));
-      this.#unwritten.delete(call);
-      if (!isEnd && (touched === call || !isWhole(call.args))) return;
-      this.writer.close();
-      this.#isStarted = false;
-    }
-  }
-}
-
-function isWhole(args: string): boolean {
-  try {
-    return args.trimEnd().endsWith("}") && JSON.parse(args) !== undefined;
-  } catch {
-    return false;
   }
 }

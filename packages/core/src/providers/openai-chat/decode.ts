@@ -1,101 +1,140 @@
 import { FinishReason, type Usage } from "../../messages/chunks";
+import type { JsonSource } from "../../schema/exact-numbers";
 import { isRecord } from "../../schema/json-schema";
 import type { ProviderRequest } from "../provider";
+import { Choices } from "../shared/choices";
 import { ReportedFailure } from "../shared/failures";
+import { PartQueue, type Passage } from "../shared/part-queue";
 import { type PartWriter, toUsage } from "../shared/part-writer";
+import type { QueuedCall } from "../shared/queued-call";
 import type { Decoder } from "../shared/reply-reader";
 import { CallAssembler } from "./call-assembler";
-import type { WireChoice, WireCompletion, WireMessage, WireUsage } from "./wire";
-
-const FINISH_REASONS = new Map<unknown, FinishReason>([
-  ["length", FinishReason.MAX_TOKENS],
-  ["content_filter", FinishReason.REFUSAL],
-  // Mistral's word for a full context window.
-  ["model_length", FinishReason.CONTEXT_LENGTH_EXCEEDED],
-]);
+import type { WireChoice, WireCompletion, WireMessage, WireToolCall, WireUsage } from "./wire";
 
 export class ChatDecoder implements Decoder {
-  isComplete = false;
-  #finishReason: FinishReason | undefined;
+  readonly #queue: PartQueue;
+  readonly #passage: Passage;
+  readonly #choices = new Choices();
+  #isRefusal = false;
+  #sawDone = false;
   #usage: WireUsage | undefined;
-  #raw: WireMessage | undefined;
+  /** Of a reply that came whole. */
+  #message: WireMessage | undefined;
+  readonly #wireCalls = new Map<QueuedCall, WireToolCall>();
   #assembler: CallAssembler | undefined;
   #reasoning: string | undefined;
   readonly #details: Record<string, unknown>[] = [];
-  /** Content that came in the middle of a call. It follows the calls, since parts cannot overlap. */
-  readonly #held: WireMessage[] = [];
 
   constructor(
     private readonly request: ProviderRequest,
     private readonly writer: PartWriter,
-  ) {}
+  ) {
+    this.#queue = new PartQueue(writer);
+    this.#passage = this.#queue.passage();
+  }
 
-  whole({ choices, usage }: WireCompletion): void {
-    const choice = choices![0]!;
-    this.#noteEnding(choice);
-    const message = (this.#raw = choice.message!);
-    if (!isRecord(choice.message)) throw new TypeError("No message.");
-    this.#content(message);
-    for (const call of message.tool_calls ?? []) {
-      this.writer.call(call.id, call.function?.name);
-      this.writer.args(call.function?.arguments);
+  get isComplete(): boolean {
+    return this.#choices.hasEnding && (this.#sawDone || !this.#choices.hasOpenCalls);
+  }
+
+  whole({ choices, usage }: WireCompletion, source: JsonSource): void {
+    for (const [position, choice] of choices!.entries()) {
+      const { message } = choice;
+      if (message) this.#content(position, message);
+      this.#passage.stop();
+      for (const wire of message?.tool_calls ?? []) {
+        this.#choices.noteCall(position);
+        const call = this.#queue.call(wire.id, wire.function?.name);
+        call.signature = wire.extra_content;
+        call.settle(source.textOf(wire.function?.arguments));
+        this.#wireCalls.set(call, wire);
+      }
+      this.#noteEnding(position, choice);
+      if (!isRecord(choice.message)) throw new TypeError("No message.");
+      this.#message = this.#message ? withReasoningOf(message!, this.#message) : message;
     }
+    if (!this.#message) throw new TypeError("No choice.");
     this.#usage = usage ?? undefined;
   }
 
-  event({ choices, usage }: WireCompletion): void {
+  event({ choices, usage }: WireCompletion, source: JsonSource): void {
     if (usage) this.#usage = usage;
-    const choice = choices?.[0];
-    if (!choice) return;
-    this.#noteEnding(choice);
-    const { delta } = choice;
-    if (!delta) return;
-    if (typeof delta.reasoning_content === "string")
-      this.#reasoning = (this.#reasoning ?? "") + delta.reasoning_content;
-    for (const detail of delta.reasoning_details ?? []) this.#addDetail(detail);
-    if (this.#assembler?.isWriting) this.#held.push(delta);
-    else this.#content(delta);
-    for (const fragment of delta.tool_calls ?? [])
-      (this.#assembler ??= new CallAssembler(this.writer, this.request.tools)).add(fragment);
+    for (let position = 0; position < (choices?.length ?? 0); position++) {
+      const choice = choices![position]!;
+      const index = choice.index ?? position;
+      if (choice.delta) this.#delta(index, choice.delta, source);
+      this.#noteEnding(index, choice);
+    }
+  }
+
+  done(): void {
+    this.#sawDone = true;
   }
 
   end(): void {
-    this.#assembler?.finish();
-    // After a cut, the call has to stay the last part, which is what marks it as cut off.
-    if (!this.#finishReason) for (const delta of this.#held) this.#content(delta);
-    const raw = this.#raw ?? {
-      reasoning_content: this.#reasoning,
-      reasoning_details: this.#details.length > 0 ? this.#details : undefined,
-      tool_calls: this.#assembler?.calls.map(({ extra_content }) => ({ extra_content })),
-    };
     // Some servers say "tool_calls" although the token limit cut the last call short.
     const usedAll =
+      this.#queue.calls.length > 0 &&
       (this.#usage?.completion_tokens ?? 0) >= (this.request.params.maxTokens ?? Infinity);
-    if (raw.tool_calls?.length && usedAll) this.#finishReason ??= FinishReason.MAX_TOKENS;
-    this.writer.finish(this.#finishReason, this.#usage && decodeUsage(this.#usage), raw);
+    const finishReason = this.#isRefusal
+      ? FinishReason.REFUSAL
+      : (this.#choices.finishReason ?? (usedAll ? FinishReason.MAX_TOKENS : undefined));
+    this.#assembler?.checkNames();
+    this.#queue.end(finishReason);
+    this.writer.finish(finishReason, this.#usage && decodeUsage(this.#usage), this.#rawMessage());
   }
 
-  #noteEnding({ error, finish_reason: finish }: WireChoice): void {
+  #rawMessage(): WireMessage {
+    const message = this.#message ?? {
+      reasoning_content: this.#reasoning,
+      reasoning_details: this.#details.length > 0 ? this.#details : undefined,
+    };
+    const calls = this.#queue.calls
+      .filter(({ isRepeat }) => !isRepeat)
+      .map((call): WireToolCall => {
+        const wire = this.#wireCalls.get(call);
+        return call.signature ? { ...wire, extra_content: call.signature } : (wire ?? {});
+      });
+    return calls.length > 0 ? { ...message, tool_calls: calls } : message;
+  }
+
+  #delta(choice: number, delta: WireMessage, source: JsonSource): void {
+    if (this.#content(choice, delta)) {
+      if (typeof delta.reasoning_content === "string")
+        this.#reasoning = (this.#reasoning ?? "") + delta.reasoning_content;
+      for (const detail of delta.reasoning_details ?? []) this.#addDetail(detail);
+    }
+    for (const fragment of delta.tool_calls ?? []) {
+      this.#passage.stop();
+      this.#choices.noteCall(choice);
+      this.#assembler ??= new CallAssembler(this.#queue, this.request.tools);
+      this.#assembler.add(choice, fragment, source.textOf(fragment.function?.arguments));
+    }
+  }
+
+  #noteEnding(index: number, { error, finish_reason: finish }: WireChoice): void {
     // Relays report failures inside a 200.
-    if (error || finish === "error")
-      throw new ReportedFailure(error ?? "the reply ended with an error");
-    if (!finish) return;
-    this.isComplete = true;
-    this.#finishReason ??= FINISH_REASONS.get(finish);
+    if (error) throw new ReportedFailure(error);
+    this.#choices.noteEnding(index, finish);
   }
 
-  #content({ content, refusal, reasoning, reasoning_content: thought }: WireMessage): void {
-    const { writer } = this;
-    writer.thought(thought ?? reasoning);
-    if (typeof content === "string") writer.text(content);
+  /** False if it belongs to a rival of the reply's text, and is passed over. */
+  #content(choice: number, message: WireMessage): boolean {
+    const { content, refusal, reasoning, reasoning_content: thought } = message;
+    if (!this.#choices.isRead(choice, Boolean(content?.length || refusal))) return false;
+    const passage = this.#passage;
+    passage.add("thought", thought ?? reasoning);
+    if (typeof content === "string") passage.add("text", content);
     // Mistral lists thinking and text parts.
     else
       for (const part of content ?? [])
         for (const each of part.thinking ?? [part])
-          writer[part.thinking ? "thought" : "text"](each.text);
-    if (!refusal) return;
-    writer.text(refusal);
-    this.#finishReason = FinishReason.REFUSAL;
+          passage.add(part.thinking ? "thought" : "text", each.text);
+    if (refusal) {
+      passage.add("text", refusal);
+      this.#isRefusal = true;
+    }
+    return true;
   }
 
   /** OpenRouter streams one block of reasoning as pieces, with its signature on the last. */
@@ -115,6 +154,15 @@ export class ChatDecoder implements Decoder {
         signature: detail.signature || last.signature,
       });
   }
+}
+
+/** The reasoning state may stand in any choice, and has to go back with the calls. */
+function withReasoningOf(other: WireMessage, message: WireMessage): WireMessage {
+  return {
+    ...message,
+    reasoning_content: message.reasoning_content ?? other.reasoning_content,
+    reasoning_details: message.reasoning_details ?? other.reasoning_details,
+  };
 }
 
 function decodeUsage(raw: WireUsage): Usage {

@@ -34,6 +34,7 @@ export interface WireUsage {
 }
 
 export interface WireChoice {
+  readonly index?: number | null;
   readonly message?: WireMessage;
   readonly delta?: WireMessage | null;
   readonly finish_reason?: unknown;

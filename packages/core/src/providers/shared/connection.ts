@@ -1,8 +1,10 @@
 import { MissingAPIKeyError, UsageError } from "../../errors";
 import type { Body } from "../http/body";
 import { Endpoint } from "../http/endpoint";
+import { hasBrokenLogin } from "../http/login";
 import type { Preset } from "../presets";
 import type { ProviderOptions, ProviderRequest } from "../provider";
+import { refuseRivalCalls } from "./choices";
 import type { PartWriter } from "./part-writer";
 import { type Decoder, ReplyReader } from "./reply-reader";
 
@@ -34,8 +36,10 @@ export class Connection {
   }
 
   /** The extra body fields of the provider, then of the request. */
-  extras({ params }: ProviderRequest): (object | undefined)[] {
-    return [this.#options.extraBody, params.extraBody];
+  extras(request: ProviderRequest): (object | undefined)[] {
+    const extras = [this.#options.extraBody, request.params.extraBody];
+    refuseRivalCalls(request, extras);
+    return extras;
   }
 
   exchange(
@@ -65,10 +69,12 @@ export class Connection {
       const defaultBase = envUrl
         ? envUrl.replace(/\/+$/, "").replace(urlSuffix, "") + urlSuffix
         : baseUrl;
-      const url = this.#url(this.#options.baseUrl || defaultBase, path);
+      const base = this.#options.baseUrl || defaultBase;
+      const url = this.#url(base, path);
       endpoint = new Endpoint(
         this.providerId,
         url,
+        base!.trim(),
         this.#authHeader(url, defaultBase, envKey),
         headers,
         this.#options,
@@ -87,6 +93,10 @@ export class Connection {
       );
     }
     const url = new URL(base);
+    if (hasBrokenLogin(url))
+      throw new UsageError(
+        `The base URL of provider "${this.providerId}" has a user or password that cannot be read. Write each with encodeURIComponent.`,
+      );
     const [pathname, query] = path.split("?");
     url.pathname = url.pathname.replace(/\/+$/, "") + pathname;
     if (query) url.search += `${url.search ? "&" : ""}${query}`;

@@ -1,6 +1,7 @@
 import type { AssistantPart, Text, ToolCall } from "../../messages/content";
 import type { AssistantMessage, Message, SystemMessage, UserMessage } from "../../messages/message";
 import { encodedForms, type Notes } from "../../messages/notes";
+import { withLiterals } from "../../schema/exact-numbers";
 import { isRecord } from "../../schema/json-schema";
 import { withoutExtraEncoding } from "../../schema/parse-arguments";
 import { type Items, storeItems } from "../http/body";
@@ -55,7 +56,7 @@ export class HistoryEncoder<Raw> {
       const variant = (this.codec.needsUniqueIds ? position * 2 : 0) + asText;
       let known = encoded.get(message);
       if (known?.codec !== this.codec || known.modelId !== modelId || known.variant !== variant) {
-        const json = JSON.stringify(this.items(request, position)).slice(1, -1);
+        const json = withLiterals(JSON.stringify(this.items(request, position))).slice(1, -1);
         known = {
           codec: this.codec,
           modelId,
@@ -128,7 +129,7 @@ function replayable(
   thoughtsAsText: boolean,
   wireId: (id: string) => string,
 ): Text | ToolCall | undefined {
-  if (part.type === "text") return part.text === "" ? undefined : part;
+  if (part.type === "text") return part.text === "" ? undefined : { type: "text", text: part.text };
   if (part.type === "thought")
     return thoughtsAsText ? { type: "text", text: `**Thinking:** ${part.thought}` } : undefined;
   const name = part.name

@@ -3,6 +3,7 @@ import type { Emit } from "../provider";
 
 const END_CHUNKS = {
   text: "text_end_chunk",
+  commentary: "text_end_chunk",
   thought: "thought_end_chunk",
   call: "tool_call_end_chunk",
 } as const;
@@ -20,6 +21,13 @@ export class PartWriter {
     this.emit({ type: "text_chunk", delta });
   }
 
+  commentary(delta: unknown): void {
+    if (typeof delta !== "string" || delta === "") return;
+    if (this.#open !== "commentary")
+      this.#start("commentary", { type: "text_start_chunk", commentary: true });
+    this.emit({ type: "text_chunk", delta });
+  }
+
   thought(delta: unknown): void {
     if (typeof delta !== "string" || delta === "") return;
     if (this.#open !== "thought") this.#start("thought", { type: "thought_start_chunk" });
@@ -30,14 +38,13 @@ export class PartWriter {
     this.#start("call", { type: "tool_call_start_chunk", id: stringOf(id), name: stringOf(name) });
   }
 
-  /** Takes JSON text, or a value that the provider has already parsed. */
-  args(given: unknown): void {
-    const delta = argumentsText(given);
+  args(delta: string): void {
     if (delta !== "") this.emit({ type: "tool_call_chunk", delta });
   }
 
-  close(): void {
-    if (this.#open) this.emit({ type: END_CHUNKS[this.#open] });
+  /** @param whole The part's text, where its deltas do not add up to it. */
+  close(whole?: string): void {
+    if (this.#open) this.emit({ type: END_CHUNKS[this.#open], whole });
     this.#open = undefined;
   }
 
@@ -68,10 +75,6 @@ export class PartWriter {
     this.#open = kind;
     this.emit(chunk);
   }
-}
-
-export function argumentsText(given: unknown): string {
-  return typeof given === "string" ? given : given == null ? "" : JSON.stringify(given);
 }
 
 export function stringOf(value: unknown): string {

@@ -1,11 +1,13 @@
 import { createParser, type EventSourceParser } from "eventsource-parser";
 import { ConnectionError, LLMError, ResponseValidationError } from "../../errors";
+import { JsonSource } from "../../schema/exact-numbers";
 import { isRecord } from "../../schema/json-schema";
 import { parseJson } from "../../schema/json-text";
 
 import type { Endpoint } from "../http/endpoint";
 import type { Reader, ReplyHead } from "../http/exchange";
 import { statusError } from "../http/status-errors";
+import type { ProviderRequest } from "../provider";
 import { readFailure, ReportedFailure } from "./failures";
 import type { PartWriter } from "./part-writer";
 
@@ -17,8 +19,10 @@ const WHOLE_UTF8 = new TextDecoder();
 
 /** Turns one protocol's JSON into chunks. It may throw anything at JSON of another shape. */
 export interface Decoder {
-  whole(json: never): void;
-  event(json: never): void;
+  whole(json: never, source: JsonSource): void;
+  event(json: never, source: JsonSource): void;
+  /** The server has sent `[DONE]`. */
+  done?(): void;
   /** Whether the events so far make a complete reply. */
   readonly isComplete: boolean;
   end(): void;
@@ -39,7 +43,7 @@ export class ReplyReader implements Reader {
 
   constructor(
     private readonly endpoint: Endpoint,
-    private readonly request: { readonly modelId: string; readonly stream: boolean },
+    private readonly request: ProviderRequest,
     private readonly decoder: Decoder,
     private readonly writer: PartWriter,
   ) {}
@@ -75,7 +79,7 @@ export class ReplyReader implements Reader {
       ["data:", "event:"].some((field) => field.startsWith(text.trim()));
     if (this.#events && !sawEvent && isStartOfEvent()) throw this.#cutShort();
     this.#decode(text, () => {
-      if (!sawEvent) this.decoder.whole(json as never);
+      if (!sawEvent) this.decoder.whole(json as never, new JsonSource(text, json));
       this.decoder.end();
     });
     if (!this.request.stream) this.writer.emit({ type: "raw_reply_chunk", raw: json });
@@ -99,11 +103,12 @@ export class ReplyReader implements Reader {
 
   #onEvent(data: string): void {
     this.#eventCount++;
-    if (data === "[DONE]" || data === "") return;
+    if (data === "[DONE]") return this.decoder.done?.();
+    if (data === "") return;
     const json = parse(data);
     if (!json && this.#isEnding) throw this.#cutShort();
     if (json?.error || json?.type === "error") throw this.#failure(json, data);
-    this.#decode(data, () => this.decoder.event(json as never));
+    this.#decode(data, () => this.decoder.event(json as never, new JsonSource(data, json)));
     if (json) this.writer.emit({ type: "raw_stream_event_chunk", data });
   }
 
@@ -114,7 +119,7 @@ export class ReplyReader implements Reader {
       if (thrown instanceof LLMError) throw thrown;
       if (thrown instanceof ReportedFailure) throw this.#failure({ error: thrown.reported }, text);
       const { address, provider } = this.endpoint;
-      const found = this.endpoint.redact(summarize(text)).slice(0, 200);
+      const found = this.endpoint.secretsOf(this.request).redact(summarize(text), 200);
       throw new ResponseValidationError(
         `${address} did not answer in the provider's protocol, but with: ${found}. Check that the baseUrl is the API's, as the vendor's SDK takes it.`,
         { provider },
@@ -130,7 +135,7 @@ export class ReplyReader implements Reader {
       status: status >= 300 ? status : failure.status,
       message: failure.message ?? summarize(text),
     };
-    return statusError(this.endpoint, this.request.modelId, reported, header);
+    return statusError(this.endpoint, this.request, reported, header);
   }
 
   #cutShort(): Error {
