@@ -103,7 +103,7 @@ export function answerAsText(emit: Emit): Emit {
     if (!open || chunk.type !== "tool_call_end_chunk") return emit(chunk);
     if (open === "empty") void emit({ type: "text_chunk", delta: "{}" });
     open = undefined;
-    return emit({ type: "text_end_chunk" });
+    return emit({ type: "text_end_chunk", whole: chunk.whole });
   };
 }
 

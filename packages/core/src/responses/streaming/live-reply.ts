@@ -64,6 +64,6 @@ function chunksOf(part: AssistantPart): Chunk[] {
   const start: Chunk =
     part.type === "tool_call"
       ? { type: "tool_call_start_chunk", id: part.id, name: part.name }
-      : { type: `${part.type}_start_chunk` };
+      : { type: `${part.type}_start_chunk`, ...("commentary" in part && { commentary: true }) };
   return [start, { type: `${part.type}_chunk`, delta }, { type: `${part.type}_end_chunk` }];
 }
