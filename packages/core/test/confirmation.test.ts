@@ -214,7 +214,7 @@ describe("a call runs once", () => {
     const same = completion({
       tool_calls: [
         wireCall("email", { to: "a" }, "call_0"),
-        wireCall("email", { to: "a" }, "call_0"),
+        wireCall("email", { to: "b" }, "call_0"),
       ],
     });
     server.script(same, same, says("Done."), same, says("Done."));

@@ -194,7 +194,7 @@ describe("under default settings, a loop stays safe when", () => {
       /cut off/,
       0,
     ],
-    ["ids are repeated", twice("c"), /^null,null$/, 2],
+    ["a call is repeated under its id", twice("c"), /^null$/, 1],
     ["ids are empty", twice(""), /^null,null$/, 2],
   ])("%s", async (_case, turn, told, runs) => {
     const target = new Target();

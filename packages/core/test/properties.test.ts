@@ -145,10 +145,12 @@ test("any calls, however malformed, get one result each and leave a history that
   await fc.assert(
     fc.asyncProperty(wireCalls, fc.string({ unit: "binary" }), async (tool_calls, prompt) => {
       server.script(completion({ tool_calls }), says("Done."));
-      await (
-        await new llm.Model(MODEL).call(prompt, { tools: [echo({ type: "object" })] })
-      ).runTools();
-      expect(server.results).toHaveLength(tool_calls.length);
+      const first = await new llm.Model(MODEL).call(prompt, { tools: [echo({ type: "object" })] });
+      await first.runTools();
+      expect(server.results).toHaveLength(first.toolCalls.length);
+      // Only a call whose id has come before can be a repeat.
+      const ids = tool_calls.map(({ id }, position) => (id === "a" || id === "b" ? id : position));
+      expect(first.toolCalls.length).toBeGreaterThanOrEqual(new Set(ids).size);
       expect(server.last.messages[0].content).toBe(prompt);
     }),
     SETTINGS,
