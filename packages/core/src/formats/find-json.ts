@@ -1,3 +1,5 @@
+import type { Text } from "../messages/content";
+import { comparable } from "../schema/exact-numbers";
 import { isRecord } from "../schema/json-schema";
 import { endOfValue, parseJson } from "../schema/json-text";
 
@@ -5,37 +7,64 @@ const VALUE_START = /(\[\s*)?\{\s*["}]/g;
 // JSON has no line that starts with a backtick, so this cannot cut a value.
 const FENCE = /^[ \t]*```(?:json\b)?/im;
 
-/**
- * The JSON that a reply gives as its answer: the first value that resembles one, in a code fence if
- * there is any. A part of a larger value, such as one item of a list, is never taken for it.
- * @param texts The reply's text parts.
- * @param keys Those of the answer's schema.
- */
-export function findJson(texts: readonly string[], keys: readonly string[]): string | undefined {
-  const joined = texts.join("");
-  if (parseJson(joined) !== undefined) return joined;
-  // An answer given through the answer tool is a part of its own.
-  const part = texts.length > 1 ? texts.find((text) => isRecord(parseJson(text))) : undefined;
-  if (part !== undefined) return part;
-
-  const fenced = joined
-    .split(FENCE)
-    .filter((piece, index) => index % 2 === 1 && parseJson(piece) !== undefined);
-  const candidates = [...fenced, ...valuesIn(joined)];
-  const resembles = (value: unknown): boolean =>
-    isRecord(value) && keys.some((key) => Object.hasOwn(value, key));
-  return candidates.find((json) => resembles(parseJson(json))) ?? candidates[0];
+interface Candidate {
+  readonly json: string;
+  /** Undefined if it only starts as JSON does. */
+  readonly value: unknown;
+  /** Whether it fills a part or a code fence. */
+  readonly standsAlone: boolean;
 }
 
-function valuesIn(text: string): string[] {
-  const values: string[] = [];
+/**
+ * The different values that a reply may mean as its answer, with the latest last. They are those that
+ * resemble one, if any does. A part of a larger value, such as one item of a list, is never among them.
+ * @param keys Those of the answer's schema.
+ */
+export function findJson(parts: readonly Text[], keys: readonly string[]): string[] {
+  const texts = parts.map(({ text }) => text);
+  const joined = texts.join("");
+  if (parseJson(joined) !== undefined) return [joined];
+  // An answer given through the answer tool is a part of its own.
+  const hasOwnPart = texts.length > 1 && texts.some((text) => isRecord(parseJson(text)));
+  const all = (hasOwnPart ? texts : [joined]).flatMap(candidatesIn);
+
+  // One that is broken still counts, so that a draft before it is not taken in its place.
+  const resembling = all.filter(({ json, value }) =>
+    value === undefined
+      ? keys.includes(/^\{\s*"([^"]*)"/.exec(json)?.[1] ?? "")
+      : isRecord(value) && keys.some((key) => Object.hasOwn(value, key)),
+  );
+  const valid = all.filter(({ value }) => value !== undefined);
+  const best = [resembling, valid.filter(({ standsAlone }) => standsAlone), valid].find((some) =>
+    some.some(({ value }) => value !== undefined),
+  );
+  const distinct = new Map<string, string>();
+  for (const { json } of best ?? []) {
+    const key = best!.length > 1 ? comparable(json) : "";
+    distinct.delete(key);
+    distinct.set(key, json);
+  }
+  return [...distinct.values()];
+}
+
+function candidatesIn(text: string): Candidate[] {
+  const pieces = text.split(FENCE);
+  return pieces.flatMap((json, index) => {
+    const isFenced = index % 2 === 1;
+    const value = isFenced || pieces.length === 1 ? parseJson(json) : undefined;
+    return (isFenced ? value !== undefined : isRecord(value))
+      ? { json, value, standsAlone: true }
+      : valuesIn(json);
+  });
+}
+
+function valuesIn(text: string): Candidate[] {
+  const values: Candidate[] = [];
   VALUE_START.lastIndex = 0;
   for (let start; (start = VALUE_START.exec(text));) {
-    const end = endOfValue(text, start.index);
-    if (end === undefined) break;
-    const candidate = text.slice(start.index, end);
-    if (parseJson(candidate) !== undefined) values.push(candidate);
-    VALUE_START.lastIndex = end;
+    VALUE_START.lastIndex = endOfValue(text, start.index) ?? text.length;
+    const json = text.slice(start.index, VALUE_START.lastIndex);
+    values.push({ json, value: parseJson(json), standsAlone: false });
   }
   return values;
 }

@@ -42,6 +42,11 @@ export class PartialJson {
   /** @param absentIfNull The keys to leave out where their value is null. */
   constructor(private readonly absentIfNull = NO_KEYS) {}
 
+  /** Whether the object has closed, or a fault has ended the reading. */
+  get isOver(): boolean {
+    return this.#isOver;
+  }
+
   write(delta: string): void {
     if (this.#isOver) return;
     this.#charactersSinceCopy += delta.length;

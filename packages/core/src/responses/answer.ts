@@ -9,11 +9,17 @@ import {
   untilAborted,
   UsageError,
 } from "../errors";
+import type { AnswerSchema } from "../formats/answer-schema";
+import { finalTexts } from "../formats/drafts";
 import { findJson } from "../formats/find-json";
 import { Format, partsOf } from "../formats/format";
 
 import { withResponse } from "./errors";
+import { beingParsed } from "./reply-view";
 import type { Response } from "./response";
+
+// Past this many different values, none is checked: the reply has no one answer.
+const MAX_CANDIDATES = 8;
 
 /** What `parse()` returns or throws. */
 export type Answered = { readonly value: unknown } | { readonly error: unknown };
@@ -80,7 +86,15 @@ async function read(response: Response, format: Format): Promise<unknown> {
     );
   }
 
+  const texts = finalTexts(response.content);
+  if (texts.length === 0 && response.texts.length > 0)
+    throw refuse(
+      `it holds only thinking or commentary. ${askAgain}`,
+      "You gave no final answer. Give it now, in the required format.",
+    );
+
   if (parser) {
+    beingParsed.add(response);
     try {
       return await parser(response as never);
     } catch (cause) {
@@ -95,13 +109,18 @@ async function read(response: Response, format: Format): Promise<unknown> {
         `Your answer could not be read${told ? `: ${told}` : "."}\nGive it again, as the instructions say:\n${format.formattingInstructions ?? ""}`,
         { cause },
       );
+    } finally {
+      beingParsed.delete(response);
     }
   }
 
-  const json = findJson(
-    response.texts.map(({ text }) => text),
-    Object.keys(format.schema.properties ?? {}),
-  );
+  const earlier = findJson(texts, Object.keys(format.schema.properties ?? {}));
+  const json = earlier.pop();
+  if (earlier.length > 0 && (await hasRival(earlier, schema!())))
+    throw refuse(
+      `it holds several answers that disagree. ${askAgain}`,
+      "You gave several answers that disagree. Give only your final one, as one JSON object.",
+    );
   if (json === undefined) {
     const shape = schema!().isWrapped ? ', with the value under "output"' : "";
     throw refuse(
@@ -117,6 +136,13 @@ async function read(response: Response, format: Format): Promise<unknown> {
     `Your answer does not follow the schema:\n${faults}\nCorrect it, and give the whole answer again.`,
     finished,
   );
+}
+
+/** Whether any of the values before a reply's last could be the answer as well. */
+async function hasRival(earlier: readonly string[], schema: AnswerSchema): Promise<boolean> {
+  if (earlier.length >= MAX_CANDIDATES) return true;
+  for (const json of earlier) if (!("faults" in (await schema.read(json)))) return true;
+  return false;
 }
 
 export function openCallsError(response: Response): ParseError {

@@ -1,10 +1,15 @@
+import { finalTexts } from "../formats/drafts";
 import type { Format } from "../formats/format";
-import { type DeepPartial, partialReader } from "../formats/partial-answer";
+import { type DeepPartial, PartialAnswer } from "../formats/partial-answer";
+import type { FinishReason } from "../messages/chunks";
 import type { AssistantPart, Text, Thought } from "../messages/content";
 import { type Conversation, type ModelHandle, nextModel } from "./conversation";
 
 export const CONVERSATION = Symbol("conversation");
 export const ANSWER = Symbol("answer");
+
+/** The responses that an output parser is reading. Their text is only the final answer's. */
+export const beingParsed = new WeakSet<object>();
 
 export const THOUGHT_HEADING = "**Thinking:**\n  ";
 
@@ -23,6 +28,7 @@ export abstract class ReplyView<Answer> {
 
   /** The call's format, in the mode that was used, or null. */
   abstract readonly format: Format<Answer> | null;
+  abstract readonly finishReason: FinishReason | null;
   protected abstract readonly [CONVERSATION]: Conversation;
 
   /** The model that `resume` would ask: that of `llm.withModel`, or else the one that answered. */
@@ -40,8 +46,9 @@ export abstract class ReplyView<Answer> {
     return (this[CONVERSATION].model as ModelHandle).retryConfig;
   }
 
-  /** This reply's text parts. */
+  /** This reply's text parts. An output parser is given them without commentary and thinking. */
   get texts(): readonly Text[] {
+    if (beingParsed.has(this)) return finalTexts(this.content);
     return this.content.filter((part) => part.type === "text");
   }
 
@@ -62,9 +69,18 @@ export abstract class ReplyView<Answer> {
   parse({ partial = false }: { partial?: boolean } = {}): unknown {
     const { format } = this[CONVERSATION];
     if (!format) return null;
-    return partial
-      ? (partialReader("parse({ partial: true })", format)(this.text("")) ?? null)
-      : this[ANSWER]();
+    return partial ? (this.#partial(format) ?? null) : this[ANSWER]();
+  }
+
+  #partial(format: Format): unknown {
+    const answer = new PartialAnswer("parse({ partial: true })", format);
+    let partial: unknown;
+    for (const { text, commentary } of this.texts) {
+      answer.startPart(commentary);
+      partial = answer.read(text) ?? partial;
+    }
+    const isArriving = "consumed" in this && !this.consumed;
+    return isArriving || this.finishReason ? partial : (answer.finish(this.content) ?? partial);
   }
 
   protected abstract [ANSWER](): Answer;

@@ -41,11 +41,13 @@ export class ChunkLog {
    * Yields what `pick` makes of each chunk from `start`, leaving out undefined. It is written by hand,
    * since an async generator costs several promises for each delta.
    * @param isLast Ends the iteration at a chunk.
+   * @param atEnd May give one more item, once the reply is whole.
    */
   read<Item>(
     pick: (chunk: ContentChunk, position: number) => Item | undefined,
     start = 0,
     isLast?: (chunk: ContentChunk) => boolean,
+    atEnd?: () => Item | undefined,
   ): AsyncIterableIterator<Item> {
     let position = start;
     let isDone = false;
@@ -59,10 +61,12 @@ export class ChunkLog {
       }
       if (!isDone && !this.#ending) return (this.#arrival ??= gate()).passed.then(next);
       const mustThrow = !isDone && this.#ending!.failed;
+      const value = isDone || mustThrow ? undefined : atEnd?.();
       isDone = true;
-      return mustThrow
-        ? Promise.reject(this.#ending!.error)
-        : Promise.resolve({ value: undefined, done: true });
+      if (mustThrow) return Promise.reject(this.#ending!.error);
+      return Promise.resolve(
+        value === undefined ? { value: undefined, done: true } : { value, done: false },
+      );
     };
     const iterator: AsyncIterableIterator<Item> = { next, [Symbol.asyncIterator]: () => iterator };
     return iterator;

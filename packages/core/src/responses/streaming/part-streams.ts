@@ -1,7 +1,8 @@
+import type { PartialAnswer } from "../../formats/partial-answer";
 import { PartialJson } from "../../formats/partial-json";
 import type { ContentChunk } from "../../messages/chunks";
 import type { AssistantPart, Text, Thought, ToolCall } from "../../messages/content";
-import { callHeading, indentThought, THOUGHT_HEADING } from "../reply-view";
+import { callHeading, indentThought, type ReplyView, THOUGHT_HEADING } from "../reply-view";
 import type { ChunkLog } from "./chunk-log";
 
 interface Deltas<Part> extends AsyncIterable<string> {
@@ -89,6 +90,23 @@ export function partStreams(
       collect,
     }) as unknown as PartStream;
   });
+}
+
+/** The answer so far, for each delta of its JSON. */
+export function partialAnswers<Partial>(
+  log: ChunkLog,
+  answer: PartialAnswer,
+  reply: ReplyView<unknown>,
+): AsyncIterableIterator<Partial> {
+  return log.read(
+    (chunk) => {
+      if (chunk.type === "text_start_chunk") answer.startPart(chunk.commentary);
+      return chunk.type === "text_chunk" ? (answer.read(chunk.delta) as Partial) : undefined;
+    },
+    0,
+    undefined,
+    () => (reply.finishReason ? undefined : (answer.finish(reply.content) as Partial)),
+  );
 }
 
 /** Pieces that add up to `pretty()`. */

@@ -1,0 +1,53 @@
+import type { AssistantPart, Text } from "../messages/content";
+import { endOfValue, parseJson } from "../schema/json-text";
+
+/** Local reasoning models leave their thinking in the text. Some templates write the opening tag for them. */
+export const END_OF_THINKING = /<\/think(?:ing)?>/;
+const TAG = /<\/?think(?:ing)?>/;
+// A tag between backticks is being spoken of.
+const TAG_OR_JSON = /`<\/?think(?:ing)?>`|<\/?think(?:ing)?>|[[{][\s[{]{0,64}"/g;
+// Each broken value may be scanned to the end of the text, so only so many are tried.
+const MAX_BROKEN_VALUES = 32;
+
+/** A reply's text parts, without commentary and without thinking that was left in them. */
+export function finalTexts(content: readonly AssistantPart[]): Text[] {
+  let kept: Text[] = [];
+  let isThinking = false;
+  for (const part of content) {
+    if (part.type !== "text" || part.commentary) continue;
+    const { text } = part;
+    // Whole JSON, such as the answer tool's, has no tag but in its strings.
+    if ((!isThinking && !TAG.test(text)) || parseJson(text) !== undefined) {
+      kept.push(part);
+      continue;
+    }
+    const rest = withoutThinking(text, isThinking);
+    isThinking = rest.isThinking;
+    if (rest.beganEarlier) kept = [];
+    if (rest.text !== "") kept.push({ type: "text", text: rest.text });
+  }
+  return kept;
+}
+
+/** `beganEarlier` is set by a closing tag that nothing opened, which makes all before it thinking. */
+function withoutThinking(
+  text: string,
+  isThinking: boolean,
+): { text: string; isThinking: boolean; beganEarlier: boolean } {
+  const search = new RegExp(TAG_OR_JSON);
+  let [kept, from, beganEarlier, broken] = ["", 0, false, 0];
+  for (let match; (match = search.exec(text));) {
+    const { 0: found, index } = match;
+    if (found.startsWith("</")) {
+      if (!isThinking) [kept, beganEarlier] = ["", true];
+      [isThinking, from] = [false, search.lastIndex];
+    } else if (isThinking || found.startsWith("`")) continue;
+    else if (found.startsWith("<")) [kept, isThinking] = [kept + text.slice(from, index), true];
+    else if (broken < MAX_BROKEN_VALUES) {
+      const end = endOfValue(text, index);
+      if (end && parseJson(text.slice(index, end)) !== undefined) search.lastIndex = end;
+      else broken++;
+    }
+  }
+  return { text: (isThinking ? kept : kept + text.slice(from)).trim(), isThinking, beganEarlier };
+}
