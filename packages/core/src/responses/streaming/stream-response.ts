@@ -1,7 +1,7 @@
 import { AbortError, underSignals, untilAborted, UsageError } from "../../errors";
 import { type Format, inMode } from "../../formats/format";
 import { withInstructions } from "../../formats/instructions";
-import { type DeepPartial, partialReader } from "../../formats/partial-answer";
+import { type DeepPartial, PartialAnswer } from "../../formats/partial-answer";
 import { assistant } from "../../messages/builders";
 import type { ContentChunk, FinishReason, Usage } from "../../messages/chunks";
 import type { AssistantPart, ToolCall } from "../../messages/content";
@@ -31,7 +31,7 @@ import type { SavedResponse } from "../saved-form";
 import { BEFORE_ROUND, LOOP, type RunToolsOptions, SETTLE, ToolLoop } from "../tool-loop";
 import { validate, type ValidateArguments } from "../validate";
 import { LiveReply } from "./live-reply";
-import { type PartStream, partStreams, prettyPieces } from "./part-streams";
+import { partialAnswers, type PartStream, partStreams, prettyPieces } from "./part-streams";
 import { utf8Stream } from "./utf8-stream";
 
 /** Sends a request, and resolves once the server has accepted it. */
@@ -210,10 +210,8 @@ export class StreamResponse<Answer = unknown> extends ReplyView<Answer> {
    * display only: once the stream ends, `parse()` gives the validated answer.
    */
   structuredStream(): AsyncIterableIterator<DeepPartial<Answer>> {
-    const read = partialReader("structuredStream()", this.#conversation.format);
-    return this.#live.log.read((chunk) =>
-      chunk.type === "text_chunk" ? (read(chunk.delta) as DeepPartial<Answer>) : undefined,
-    );
+    const answer = new PartialAnswer("structuredStream()", this.#conversation.format);
+    return partialAnswers(this.#live.log, answer, this);
   }
 
   /** One stream for each part. A part that you skip is passed over. */
