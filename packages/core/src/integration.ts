@@ -1,7 +1,7 @@
 // What a package that joins Toolscope to another library needs, and an application does not.
 export { outlineOf } from "./calls/check-schemas";
 export { standIn } from "./decorators/prompt-method";
-export { underSignals } from "./errors";
+export { Secrets, type SecretSources, underSignals } from "./errors";
 export { addHost, type Host } from "./models/host";
 export { ProviderRegistry } from "./providers/registry";
 export { isRecord } from "./schema/json-schema";

@@ -142,3 +142,8 @@ describe("OpenAI's commentary", () => {
     expect(vendors.last.body.messages[1].content[0]).toEqual({ type: "text", text: DRAFT });
   });
 });
+
+test("a tool that returns a response gives the model its answer without the thinking", async () => {
+  const result = await scriptedModel(["<think>Perhaps 3.</think>It is 4."]).call("2 + 2?");
+  expect(new llm.ToolOutput({ id: "1", name: "ask", result }).modelText).toBe("It is 4.");
+});

@@ -6,8 +6,10 @@ const MAX_EXACT_DIGITS = 15;
 const MIN_WITH_EXPONENT = 1e21;
 
 /** Whether a value is an integer that may have lost digits. */
-export function mayBeRounded(value: unknown): value is number {
+function mayBeRounded(value: unknown): value is number {
   if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false;
+  // JSON.stringify would write this as null, which reads as an absent argument.
+  if (!Number.isFinite(value)) return true;
   return (
     Math.abs(value) < MIN_WITH_EXPONENT || Number(value.toPrecision(MAX_EXACT_DIGITS)) !== value
   );
@@ -21,9 +23,9 @@ export function holdsRounded(value: unknown): boolean {
 
 /** JSON text with each such integer in plain digits, the form that the pipeline refuses. */
 export function argumentsText(args: object): string {
-  const json = JSON.stringify(args);
-  if (!json.includes("e+")) return json;
-  return json.replace(/"(?:[^"\\]|\\.)*"|-?[\d.]+e\+\d+/g, (token) =>
-    mayBeRounded(Number(token)) ? BigInt(Number(token)).toString() : token,
-  );
+  if (!holdsRounded(args)) return JSON.stringify(args);
+  const mark = crypto.randomUUID();
+  return JSON.stringify(args, (_key, value: unknown) =>
+    mayBeRounded(value) ? `${mark}${Number.isFinite(value) ? BigInt(value) : "1e999"}` : value,
+  ).replace(new RegExp(`"${mark}([^"]+)"`, "g"), "$1");
 }

@@ -24,7 +24,7 @@ const each = (names: readonly string[], schema: JsonSchema): JsonSchema =>
 const tagged = (type: string): Record<string, JsonSchema> => ({ type: { const: type } });
 
 const USAGE = each(Object.keys(NO_USAGE), COUNT);
-const TEXT_PART = object({ ...tagged("text"), text: TEXT });
+const TEXT_PART = object({ ...tagged("text"), text: TEXT }, { commentary: { const: true } });
 const TOOL_CALL = object(
   { ...tagged("tool_call"), id: TEXT, name: TEXT, args: TEXT },
   { cutOff: { const: true } },

@@ -1,4 +1,5 @@
 import { AbortError, refuseUnknownOptions, underSignals, UsageError } from "../errors";
+import { finalTexts } from "../formats/drafts";
 import { type Format, inMode } from "../formats/format";
 import { withInstructions } from "../formats/instructions";
 import { user } from "../messages/builders";
@@ -262,7 +263,10 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
 
   /** A tool that returns a response gives the model its answer, not its conversation. */
   [MODEL_VIEW](): string {
-    if (this.toolCalls.length === 0) return this.text();
+    if (this.toolCalls.length === 0)
+      return finalTexts(this.content)
+        .map(({ text }) => text)
+        .join("\n");
     throw new UsageError(
       "It holds a response with open tool calls; return `await response.runTools()`.",
     );

@@ -1,10 +1,9 @@
-import { isRecord } from "toolscope/integration";
+import { isRecord, Secrets, type SecretSources } from "toolscope/integration";
 import { MCPError } from "../errors";
 import type { ClientSdk } from "../peers";
 
-// Anything shorter, such as "1" or "true", would be found in ordinary words.
-const MIN_SECRET_LENGTH = 6;
 const MAX_REASON_LENGTH = 500;
+const MAX_ERROR_TEXT_LENGTH = 20_000;
 
 /** Speaks of one server without giving away what it takes to reach it. */
 export class Endpoint {
@@ -12,21 +11,17 @@ export class Endpoint {
   readonly label: string;
   readonly #sdk: ClientSdk;
   readonly #remedy: string;
-  readonly #secrets: readonly string[];
+  readonly #sources: SecretSources;
 
-  constructor(sdk: ClientSdk, name: string, remedy: string, secrets: readonly string[]) {
+  constructor(sdk: ClientSdk, name: string, remedy: string, secrets: SecretSources) {
     this.label = `The MCP server ${name}`;
     this.#sdk = sdk;
     this.#remedy = remedy;
-    // A server may quote "Bearer abc" as "abc".
-    this.#secrets = secrets
-      .flatMap((secret) => [secret, secret.slice(secret.indexOf(" ") + 1)])
-      .filter(({ length }) => length >= MIN_SECRET_LENGTH)
-      .sort((a, b) => b.length - a.length);
+    this.#sources = secrets;
   }
 
-  redact(text: string): string {
-    return this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
+  redact(text: string, maxLength = MAX_ERROR_TEXT_LENGTH): string {
+    return new Secrets(this.#sources).redact(text, maxLength);
   }
 
   reasonOf(thrown: unknown): string {

@@ -46,7 +46,7 @@ export async function stdioClient(
     sdk,
     `"${server.command}"`,
     "Check its command, args and cwd, and read its stderr.",
-    Object.values(env),
+    { named: Object.entries(env), urls: server.args?.filter((arg) => arg.includes("://")) },
   );
   const transport = new sdk.StdioClientTransport({ ...server, args: server.args?.slice(), env });
   return connect(sdk, transport, endpoint, options);
@@ -91,7 +91,7 @@ function overHttp(
     sdk,
     `at ${address.origin}`,
     "Check that it is running, and that the URL and the transport are the ones it serves.",
-    [...headers.values(), ...address.searchParams.values(), address.search, address.pathname],
+    { named: [...headers, ["path", address.pathname]], urls: [address] },
   );
   return { sdk, address, endpoint, init: { requestInit: { headers }, fetch: options.fetch } };
 }
