@@ -109,3 +109,10 @@ export function hasNamesake(declaration: ts.ClassLikeDeclaration): boolean {
   });
   return found;
 }
+
+/** Whether a node is, or stands in, a class or function that has type parameters. */
+export function isInGeneric(node: ts.Node): boolean {
+  const isGeneric = (each: ts.Node): boolean =>
+    (ts.isClassLike(each) || ts.isFunctionLike(each)) && each.typeParameters !== undefined;
+  return ts.findAncestor(node, isGeneric) !== undefined;
+}

@@ -23,9 +23,11 @@ test("tools prints each tool for a person", async () => {
       - sku: string
       - count?: integer
   - speed?: "slow" | "fast" (default "slow")
+  returns: null
 
 ping  (src/shop.ts:10)
   ping
+  returns: "pong"
 `);
 });
 

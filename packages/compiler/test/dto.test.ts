@@ -322,12 +322,11 @@ describe("class-validator rules", () => {
     expect(paths(await save(changes))).toEqual([`profile.${path}`]);
   });
 
-  test("of a mapped type are enforced through the schema", async () => {
+  test("of a mapped type are enforced", async () => {
     expect((await execute(desk, "patch", { changes: { age: 20 } })).output).toEqual({ age: 20 });
-    expect(paths(await execute(desk, "patch", { changes: { age: 1, email: "a" } }))).toEqual([
-      "changes.age",
-      "changes.email",
-    ]);
+    const patch = async (changes: object) => paths(await execute(desk, "patch", { changes }));
+    expect(await patch({ age: 1 })).toEqual(["changes.age"]);
+    expect(await patch({ email: "a" })).toEqual(["changes.email"]);
   });
 
   test("are inherited, unless the child has the same rule", async () => {

@@ -10,21 +10,25 @@ export function renderTool({
   name,
   description,
   parameters,
+  returns,
   service,
   strict,
   position,
 }: ListedTool): string {
   const schema = parameters as Draft;
   const where = `${service ? `${service}, ` : ""}${relative(process.cwd(), position.file)}:${position.line}`;
-  const definitions = Object.entries(schema.$defs ?? {}).flatMap(([key, each]) =>
-    fieldLines(`where ${key}`, each, "  "),
-  );
   return [
     `${name}  (${where})${strict === undefined ? "" : `  strict: ${strict}`}`,
     ...description.split("\n").map((line) => `  ${line}`.trimEnd()),
     ...memberLines(schema, "  "),
-    ...definitions,
+    ...definitionLines(schema),
+    ...fieldLines("returns", returns, "  "),
+    ...definitionLines(returns),
   ].join("\n");
+}
+
+function definitionLines({ $defs = {} }: Draft): string[] {
+  return Object.entries($defs).flatMap(([key, each]) => fieldLines(`where ${key}`, each, "  "));
 }
 
 function fieldLines(label: string, schema: Draft, indent: string): string[] {
@@ -66,7 +70,9 @@ function innerSchemas({
 function typeText(schema: Draft): string {
   const constraints = Object.entries(schema)
     .filter(([keyword]) => !SHOWN_IN_TYPE.test(keyword))
-    .map(([keyword, value]) => `${keyword} ${JSON.stringify(value)}`);
+    .map(([keyword, value]) =>
+      keyword === "transformed" ? "before its @Transform" : `${keyword} ${JSON.stringify(value)}`,
+    );
   return bareType(schema) + (constraints.length > 0 ? ` (${constraints.join(", ")})` : "");
 }
 

@@ -1,12 +1,17 @@
 import { llm } from "toolscope";
 import type { Analysis } from "../extract";
+import type { Draft } from "../extract/draft";
 import type { Problem } from "../problem";
+import { resultSchema } from "../results/schema";
+import { secretsIn } from "./secrets";
 
 /** A tool as the model will see it. */
 export interface ListedTool {
   readonly name: string;
   readonly description: string;
   readonly parameters: llm.JsonSchema;
+  /** What it may be sent of the result. */
+  readonly returns: Draft;
   readonly strict: boolean | undefined;
   /** The class that has it, or null for a free function. */
   readonly service: string | null;
@@ -59,10 +64,21 @@ export function report({ files }: Analysis): Report {
             message: `Tool "${name}" cannot be strict at ${provider}: ${obstacle}.`,
           });
       }
+      const reading = outcome.result!();
+      const returns = resultSchema(reading);
+      const secrets = [...new Set(secretsIn(returns))].map(
+        (path) =>
+          `Tool "${name}" sends the model "${path}", which is named like a secret. Tag the field @hidden, or declare a return type without it.`,
+      );
+      const gaps = reading.gaps.map(
+        (gap) => `Tool "${name}" refuses a result with an object where ${gap}.`,
+      );
+      result.warnings.push(...[...secrets, ...gaps].map((message) => ({ ...position, message })));
       result.tools.push({
         name,
         description: description || name,
         parameters,
+        returns,
         strict,
         service: member === undefined ? null : site.name,
         position,

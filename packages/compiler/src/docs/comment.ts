@@ -20,6 +20,11 @@ export interface Docs extends ValueDocs {
 
 export const NO_DOCS: Docs = { text: "", tags: [], parameters: new Map() };
 
+/** Whether a comment has the tag that keeps a value from the model. */
+export function isHidden(docs: ValueDocs | undefined): boolean {
+  return docs?.tags.some(({ name }) => name === "hidden") ?? false;
+}
+
 /**
  * The JSDoc of a declaration. The checker's own reader misses a comment that follows a decorator
  * or shares a line with the opening brace.
@@ -48,7 +53,7 @@ export function docsOf(node: ts.Node): Docs | undefined {
 // At the start of a line any tag counts, but not `@types/node` or `@Get()`. Within a line, "@" is
 // more often an address or a handle.
 const TAG_START = new RegExp(
-  `^[ \\t]*(?=@[a-z][\\w-]*(?:[\\s:{]|$))|[ \\t]+(?=@(?:param|returns?|min|max|${CONSTRAINT_TAGS.join("|")})(?![\\w-]))`,
+  `^[ \\t]*(?=@[a-z][\\w-]*(?:[\\s:{]|$))|[ \\t]+(?=@(?:param|returns?|hidden|min|max|${CONSTRAINT_TAGS.join("|")})(?![\\w-]))`,
   "im",
 );
 // Stands for "@" inside code, where it starts no tag.

@@ -4,7 +4,7 @@ import type { SchemaGenerator } from "./generator";
 import { writtenPart } from "./type-syntax";
 
 /** Whether the language or Node declares this, rather than a project that reuses the name. */
-function isBuiltIn(symbol: ts.Symbol | undefined): symbol is ts.Symbol {
+export function isBuiltIn(symbol: ts.Symbol | undefined): symbol is ts.Symbol {
   return (symbol?.declarations ?? []).some((declaration) => {
     const { hasNoDefaultLib, fileName } = declaration.getSourceFile();
     return (

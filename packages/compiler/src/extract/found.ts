@@ -1,6 +1,7 @@
 import type { Signature, SignatureQuery } from "toolscope";
 import type { Docs } from "../docs/comment";
 import type { Problem } from "../problem";
+import { readResult, type ResultReading } from "../results/shape";
 import type { Locator } from "../stamp/locator";
 import { positionOf } from "../syntax";
 import type { ts } from "../typescript";
@@ -12,6 +13,8 @@ import { readSignature } from "./signature";
 export interface Site {
   /** Set for a class that is used as a format, and for an `llm.format<T>()` call. */
   readonly format?: SignatureQuery["format"];
+  /** Set for a class that has class-transformer's decorators. Such a site has no tools. */
+  readonly decorated?: boolean;
   /** Tells calls on one line apart. */
   readonly columns?: readonly [first: number, last: number] | undefined;
   /** Whether another class of its file has its name. */
@@ -32,6 +35,8 @@ export interface FoundTool {
   readonly inherited?: boolean;
   /** Set where its class is abstract, so that only subclasses are offered. */
   readonly abstract?: boolean;
+  /** Set where its class has type parameters, so that a subclass may have a version of its own. */
+  readonly ofGenericClass?: boolean;
   /** Set where a class may be some other library's `format`, so that its problems do not stop a build. */
   readonly doubtful?: boolean;
   readonly options: KnownOptions;
@@ -42,6 +47,8 @@ export interface Described {
   readonly signature: Signature;
   /** In the order of the signature's `classes`. */
   readonly classSources: readonly ClassSource[];
+  /** A tool's return type. It is a function, and so is left out of the cache. */
+  readonly result?: () => ResultReading;
 }
 
 export type Outcome = Described | { readonly problems: readonly Problem[] };
@@ -79,5 +86,11 @@ export function describeSubject(program: ts.Program, subject: Subject, site: ts.
     }
     classSources.push(source);
   }
-  return { signature: read.signature, classSources };
+  if ("answer" in subject) return { signature: read.signature, classSources };
+  const result = readResult(program.getTypeChecker(), subject);
+  const signature = {
+    ...read.signature,
+    ...(result.shape.root !== "unknown" && { result: result.shape }),
+  };
+  return { signature, classSources, result: () => result };
 }

@@ -32,10 +32,15 @@ export function analyze(project: Project, roots: readonly string[] = project.fil
       const { sites, formatClasses: used, incomplete } = findSites(program, source);
       formatClasses.set(file, used);
       if (sites.length > 0) files.set(file, sites);
+      else files.delete(file);
       const problems = [...sites, ...used.map(({ site }) => site)]
         .flatMap(({ tools }) => tools)
         .flatMap(problemsOfTool);
-      if (incomplete || problems.some(({ cure }) => cure === "more sources")) needsMore = true;
+      const hasOpenResult = sites.some(({ tools }) =>
+        tools.some(({ outcome }) => "signature" in outcome && outcome.result?.().incomplete),
+      );
+      if (incomplete || hasOpenResult || problems.some(({ cure }) => cure === "more sources"))
+        needsMore = true;
       else settled.add(file);
     }
     if (!needsMore) break;
@@ -58,7 +63,9 @@ export function analyzeAround(project: Project, file: string, withSiblings: bool
   };
   const analysis = analyze(project, [file, ...project.files.filter(isRelevant)]);
   // A generic class's subclasses can be anywhere.
-  return toolsOf(analysis).some(isGeneric) ? analyze(project, [file, ...project.files]) : analysis;
+  return toolsOf(analysis).some((tool) => isGeneric(tool) || tool.ofGenericClass)
+    ? analyze(project, [file, ...project.files])
+    : analysis;
 }
 
 export function toolsOf({ files }: Analysis): FoundTool[] {

@@ -1,6 +1,15 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Docs, docsOf, NO_DOCS } from "../docs/comment";
 import { locatorOf } from "../stamp/locator";
-import { extendedType, hasModifier, linesOf, memberKey, plainName, positionOf } from "../syntax";
+import {
+  extendedType,
+  hasModifier,
+  isInGeneric,
+  linesOf,
+  memberKey,
+  plainName,
+  positionOf,
+} from "../syntax";
 import { ts } from "../typescript";
 import { describeSubject, type FoundTool, type Site } from "./found";
 import { knownOptions, withGuardsChecked } from "./options";
@@ -26,6 +35,7 @@ export function readClass(
       position,
       inherited: instantiated !== undefined,
       abstract: hasModifier(node, ts.ModifierFlags.Abstract),
+      ofGenericClass: isInGeneric(node),
       options: knownOptions(checker, options),
       outcome: isOverloaded
         ? { problems: [{ ...position, message: overloadMessage(name) }] }
@@ -49,10 +59,10 @@ export function readClass(
     ? checker.getTypeAtLocation(base).getProperties()
     : []) {
     const method = property.declarations?.find(isTool);
-    if (!method || tools.some(({ member }) => member === property.name) || !isGeneric(read(method)))
-      continue;
+    if (!method || tools.some(({ member }) => member === property.name)) continue;
+    const open = read(method);
     const fixed = read(method, checker.getTypeOfSymbol(property).getCallSignatures()[0]);
-    if (!isGeneric(fixed)) tools.push(fixed);
+    if (isGeneric(open) ? !isGeneric(fixed) : returnsOther(open, fixed)) tools.push(fixed);
   }
   if (tools.length === 0) return undefined;
   return {
@@ -61,6 +71,16 @@ export function readClass(
     locator: locatorOf(node, methods),
     tools,
   };
+}
+
+/** Whether a subclass's version of a tool has another return type, or may have once more is read. */
+function returnsOther({ outcome: open }: FoundTool, { outcome: fixed }: FoundTool): boolean {
+  return (
+    "signature" in open &&
+    "signature" in fixed &&
+    (fixed.result!().incomplete ||
+      !isDeepStrictEqual(open.signature.result, fixed.signature.result))
+  );
 }
 
 function mayFixTypeArguments(

@@ -1,6 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Borrowing } from "toolscope";
 import { docsOf } from "../docs/comment";
 import { hasModifier } from "../syntax";
 import { ts } from "../typescript";
+import { isLoosened, lendersOf } from "./borrowing";
 import type { Draft } from "./draft";
 import { ABSENT, type SchemaGenerator } from "./generator";
 import { describeProperty, type Property } from "./properties";
@@ -21,9 +24,17 @@ export function describeObject(
       : dto && whyNotBuildable(dto);
   if (fault) return generator.refuse(`${checker.typeToString(type)} ${fault}`);
 
-  const properties = inheritedFirst(checker, type).flatMap(
-    (symbol) => describeProperty(generator, symbol, dto !== undefined, node) ?? [],
-  );
+  const symbols = inheritedFirst(checker, type);
+  const lenders = lendersOf(checker, dto ? outsideOf(checker, type, symbols) : symbols);
+  if (dto && lenders.size > 0) {
+    return generator.refuse(
+      `${checker.typeToString(type)} joins a class with fields of another, whose rules would be lost. Use one class, or Pick from both.`,
+    );
+  }
+  const properties = symbols.flatMap((symbol) => {
+    const holder = dto ? "instance" : lenders.has(symbol) ? "borrower" : "plain";
+    return describeProperty(generator, symbol, holder, node) ?? [];
+  });
   const required = properties.filter((property) => property.required).map(({ key }) => key);
   const indexes = checker.getIndexInfosOfType(type);
   const schema: Draft = {
@@ -49,9 +60,30 @@ export function describeObject(
   }
 
   if (dto) schema.conversion = noteClass(generator, dto, properties);
+  for (const lender of new Set(lenders.values())) {
+    const lent = properties.filter(({ symbol }) => lenders.get(symbol) === lender);
+    if (lent.length === 0) continue;
+    schema.conversion = noteClass(generator, lender, lent, {
+      keys: lent.map(({ key }) => key),
+      loosened: lent.filter(({ symbol }) => isLoosened(symbol)).map(({ key }) => key),
+      ...(schema.conversion !== undefined && { next: schema.conversion as number }),
+    });
+  }
   const declaration = dto ?? type.symbol?.declarations?.find(ts.isInterfaceDeclaration);
   if (declaration) generator.document(schema, docsOf(declaration));
   return schema;
+}
+
+/** The properties of an intersection that none of its classes has. */
+function outsideOf(
+  checker: ts.TypeChecker,
+  type: ts.Type,
+  symbols: readonly ts.Symbol[],
+): ts.Symbol[] {
+  const classes = (type.isIntersection() ? type.types : [type]).filter(
+    (part) => classesOf(checker, part).length > 0,
+  );
+  return symbols.filter(({ name }) => !classes.some((part) => part.getProperty(name)));
 }
 
 /** A model writes fields in the schema's order, so a parent's `reasoning` has to come before a child's `verdict`. */
@@ -105,8 +137,11 @@ function noteClass(
   generator: SchemaGenerator,
   declaration: ts.ClassLikeDeclaration,
   properties: readonly Property[],
+  borrowed?: Borrowing,
 ): number {
-  const known = generator.classes.findIndex((each) => each.declaration === declaration);
+  const known = generator.classes.findIndex(
+    (each) => each.declaration === declaration && isDeepStrictEqual(each.dto.borrowed, borrowed),
+  );
   if (known >= 0) return known;
   const renamed = properties
     .filter(({ key, name }) => key !== name)
@@ -116,6 +151,7 @@ function noteClass(
     name: declaration.name?.text ?? "default",
     ...(renamed.length > 0 && { renamed: Object.fromEntries(renamed) }),
     ...(transformed.length > 0 && { transformed }),
+    ...(borrowed && { borrowed }),
   };
   return generator.classes.push({ declaration, dto }) - 1;
 }

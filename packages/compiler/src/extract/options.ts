@@ -28,7 +28,8 @@ export function knownOptions(
 
 /**
  * TypeScript cannot check an annotation of `args` against the tool. A name that is no parameter
- * reads as undefined, which could let a call past its guard.
+ * reads as undefined, which could let a call past its guard. So does one whose default the method
+ * computes.
  */
 export function withGuardsChecked(
   checker: ts.TypeChecker,
@@ -36,20 +37,25 @@ export function withGuardsChecked(
   outcome: Outcome,
 ): Outcome {
   if (!options || "problems" in outcome) return outcome;
-  const { name, parameters } = outcome.signature;
+  const { name, parameters, computedDefaults = [] } = outcome.signature;
   const problems = ["authorize", "write"].flatMap((key) => {
     const guard = checker.getTypeAtLocation(options).getProperty(key);
     const request = guard && checker.getTypeOfSymbol(guard).getCallSignatures()[0]?.parameters[0];
     const args = request && checker.getTypeOfSymbol(request).getProperty("args");
-    const strays = (args ? checker.getTypeOfSymbol(args).getProperties() : []).filter(
-      (each) =>
-        !(each.flags & ts.SymbolFlags.Optional) &&
-        !Object.hasOwn(parameters.properties ?? {}, each.name),
-    );
-    return strays.map((stray) => ({
-      ...positionOf(options),
-      message: `Tool "${name}": its ${key} expects args.${stray.name}, which is not one of its parameters. Correct the name.`,
-    }));
+    const expected = args ? checker.getTypeOfSymbol(args).getProperties() : [];
+    return expected.flatMap(({ name: arg, flags }) => {
+      const isStray =
+        !(flags & ts.SymbolFlags.Optional) && !Object.hasOwn(parameters.properties ?? {}, arg);
+      const fault = computedDefaults.includes(arg)
+        ? `whose default is computed by the method, after ${key} has seen undefined. Make the parameter required, or its default a constant string, number, boolean or null.`
+        : isStray && "which is not one of its parameters. Correct the name.";
+      return fault
+        ? {
+            ...positionOf(options),
+            message: `Tool "${name}": its ${key} expects args.${arg}, ${fault}`,
+          }
+        : [];
+    });
   });
   return problems.length > 0 ? { problems } : outcome;
 }

@@ -1,6 +1,7 @@
-import { docsOf } from "../docs/comment";
+import { docsOf, isHidden } from "../docs/comment";
 import { extendedType, hasModifier, unwrap } from "../syntax";
 import { ts } from "../typescript";
+import { isLoosened } from "./borrowing";
 import { constantOf } from "./constants";
 import { decoratorsOf } from "./decorators";
 import { type Draft, withoutNull } from "./draft";
@@ -16,7 +17,14 @@ export interface Property {
   readonly schema: Draft;
   readonly required: boolean;
   readonly transformed: boolean;
+  readonly symbol: ts.Symbol;
 }
+
+/** What has a property: an instance, a plain object that borrows it from a class, or any other. */
+export type Holder = "instance" | "borrower" | "plain";
+
+export const HIDDEN_BUT_REQUIRED =
+  "it is @hidden, so the model cannot send it, but it is required. Make it optional, or give it a default.";
 
 /** Whether a value of this type may be left out. */
 export function allowsAbsence(type: ts.Type): boolean {
@@ -25,16 +33,17 @@ export function allowsAbsence(type: ts.Type): boolean {
 
 /**
  * Describes one property, or gives undefined if it is not data that a model should send.
- * @param isInstance Whether it belongs to a class that will be built, so that decorators take effect.
  * @param owner The written type that has it.
  */
 export function describeProperty(
   generator: SchemaGenerator,
   symbol: ts.Symbol,
-  isInstance: boolean,
+  holder: Holder,
   owner: ts.TypeNode | undefined,
 ): Property | undefined {
   const { checker } = generator;
+  const isInstance = holder === "instance";
+  const isDecorated = holder !== "plain";
   const type = checker.getTypeOfSymbol(symbol);
   const declarations = withOverridden(checker, symbol);
   const [own] = declarations;
@@ -54,7 +63,7 @@ export function describeProperty(
     }
     return undefined;
   }
-  if (own && isExcluded(checker, own, decorators)) return undefined;
+  if (own && isExcluded(checker, own, decorators, "input")) return undefined;
 
   const field =
     own && (ts.isPropertySignature(own) || ts.isPropertyDeclaration(own) || ts.isParameter(own))
@@ -63,19 +72,36 @@ export function describeProperty(
   const initializer = isInstance
     ? declarations.map((each) => (each as ts.PropertyDeclaration).initializer).find(Boolean)
     : undefined;
-  const transformed = isInstance && own !== undefined && mayTransform(own, decorators);
+  const transformed =
+    isDecorated &&
+    own !== undefined &&
+    mayTransform(declarations.find(ts.isClassElement) ?? own, decorators);
   // A mapped type, such as Partial or NestJS's PartialType, decides for itself what is optional.
-  const isMapped = own !== undefined && symbol.valueDeclaration === undefined;
-  const mustBeSet = isInstance && !isMapped && !transformed && refusesAbsence(decorators);
+  const isMapped = isInstance
+    ? own !== undefined && symbol.valueDeclaration === undefined
+    : isLoosened(symbol);
+  const mustBeSet = isDecorated && !isMapped && !transformed && refusesAbsence(decorators);
+  const mayBeAbsent = (symbol.flags & ts.SymbolFlags.Optional) !== 0 || allowsAbsence(type);
+  const isOptional = mayBeAbsent ? !mustBeSet : isInstance && isMarkedOptional(levels[0] ?? []);
+  const required = !isOptional && !initializer;
+
+  if (declarations.some((each) => isHidden(docsOf(each)))) {
+    if (!required) return undefined;
+    // In a package the tag is likelier meant for its reference pages, and cannot be changed.
+    if (!own!.getSourceFile().isDeclarationFile)
+      generator.within({ name: symbol.name, at: own, written: undefined }, () =>
+        generator.refuse(HIDDEN_BUT_REQUIRED),
+      );
+  }
 
   const schema = generator.within({ name: symbol.name, at: own, written: field?.type }, () => {
     const written = own ? field?.type : writtenPart(checker, owner, type);
     const described = generator.replacing(
-      isInstance ? replacementFor(generator, type, decorators) : undefined,
+      isDecorated ? replacementFor(generator, type, decorators) : undefined,
       () => generator.describe(type, written),
     );
     const textRule =
-      isInstance &&
+      isDecorated &&
       !transformed &&
       described.conversion === "Date" &&
       decorators.find(({ name }) => /^Is(String|DateString|ISO8601|RFC3339)$/.test(name));
@@ -91,19 +117,18 @@ export function describeProperty(
   const fallback = initializer && constantOf(checker, initializer);
   if (fallback !== undefined) schema.default = fallback;
 
-  const mayBeAbsent = (symbol.flags & ts.SymbolFlags.Optional) !== 0 || allowsAbsence(type);
-  const isOptional = mayBeAbsent ? !mustBeSet : isInstance && isMarkedOptional(levels[0] ?? []);
   return {
-    key: (isInstance ? exposedName(checker, decorators) : undefined) ?? symbol.name,
+    key: (isDecorated ? exposedName(checker, decorators, "input") : undefined) ?? symbol.name,
     name: symbol.name,
     schema,
-    required: !isOptional && !initializer,
+    required,
     transformed,
+    symbol,
   };
 }
 
 /** A property's declarations, followed by those of base classes that it overrides. */
-function withOverridden(checker: ts.TypeChecker, symbol: ts.Symbol): ts.Declaration[] {
+export function withOverridden(checker: ts.TypeChecker, symbol: ts.Symbol): ts.Declaration[] {
   const declarations = symbol.declarations ?? [];
   const owner = declarations[0]?.parent;
   const base = owner && ts.isClassLike(owner) ? extendedType(owner) : undefined;

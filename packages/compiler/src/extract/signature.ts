@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Binding, Signature } from "toolscope";
-import { type Docs, docsOf, type ValueDocs } from "../docs/comment";
+import { type Docs, docsOf, isHidden, type ValueDocs } from "../docs/comment";
 import type { Problem } from "../problem";
-import { hasMarker, plainName } from "../syntax";
+import { hasMarker, lastName, plainName } from "../syntax";
 import { ts } from "../typescript";
 import { constantOf } from "./constants";
 import { type Draft, finishDraft } from "./draft";
 import type { AnswerType, Callable, Subject } from "./found";
 import { SchemaGenerator } from "./generator";
-import { allowsAbsence } from "./properties";
+import { isInjected } from "./injected";
+import { allowsAbsence, HIDDEN_BUT_REQUIRED } from "./properties";
 
 type Reading =
   | { readonly signature: Signature; readonly classes: readonly ts.ClassLikeDeclaration[] }
@@ -19,12 +20,14 @@ interface Field {
   readonly name: string;
   readonly schema: Draft;
   readonly required: boolean;
+  /** Whether it has a default that the schema does not give as a scalar. */
+  readonly isComputed?: boolean;
 }
 
 /** Reads a method's or function's parameters and comments, or a format's type, into a signature. */
 export function readSignature(checker: ts.TypeChecker, subject: Subject): Reading {
   const generator = new SchemaGenerator(checker, subject, false);
-  const { parameters, bindings } = readSubject(generator, subject);
+  const { parameters, bindings, computedDefaults } = readSubject(generator, subject);
   if (generator.problems.length > 0) return { problems: generator.problems };
 
   let conversions = finishDraft(parameters);
@@ -39,6 +42,7 @@ export function readSignature(checker: ts.TypeChecker, subject: Subject): Readin
     parameters,
     ...(accepted && !isDeepStrictEqual(accepted, parameters) && { accepted }),
     bindings,
+    ...(computedDefaults.length > 0 && { computedDefaults }),
     ...(Object.keys(conversions).length > 0 && { conversions }),
     ...(generator.classes.length > 0 && { classes: generator.classes.map(({ dto }) => dto) }),
   };
@@ -56,7 +60,7 @@ interface Fields {
 function readSubject(
   generator: SchemaGenerator,
   subject: Subject,
-): { parameters: Draft; bindings: Binding[] } {
+): { parameters: Draft; bindings: Binding[]; computedDefaults: string[] } {
   const { fields, bindings } =
     "answer" in subject ? readAnswer(generator, subject) : readParameters(generator, subject);
   const parameters: Draft = {
@@ -66,7 +70,8 @@ function readSubject(
     additionalProperties: false,
     ...(Object.keys(generator.definitions).length > 0 && { $defs: generator.definitions }),
   };
-  return { parameters, bindings };
+  const computedDefaults = fields.filter((field) => field.isComputed).map((field) => field.name);
+  return { parameters, bindings, computedDefaults };
 }
 
 function readAnswer(
@@ -89,20 +94,24 @@ function readParameters(
 
   const declared = declaration.parameters.filter(({ name }) => plainName(name) !== "this");
   for (const [position, parameter] of declared.entries()) {
+    const name = plainName(parameter.name);
+    if (isInjected(checker, parameter)) {
+      bindings.push({ kind: "injected", name: name ?? parameter.name.getText() });
+      continue;
+    }
     const fixed = instantiated?.parameters[position];
     const type = fixed ? checker.getTypeOfSymbol(fixed) : checker.getTypeAtLocation(parameter);
-    if (position === 0 && hasMarker(checker, type, "context")) {
+    if (bindings.every(({ kind }) => kind === "injected") && hasMarker(checker, type, "context")) {
       bindings.push({ kind: "context" });
       continue;
     }
-    const name = plainName(parameter.name);
     generator.within(
       { name: name ?? parameter.name.getText(), at: parameter, written: parameter.type },
       () => {
         const { found, dto } =
           name === undefined
             ? readPattern(generator, parameter, type, docs)
-            : { found: [readNamed(generator, name, parameter, type, docs)] };
+            : { found: readNamed(generator, name, parameter, type, docs) };
         for (const field of found) {
           if (fields.has(field.name))
             generator.refuse(`"${field.name}" names two parameters. Rename one.`);
@@ -127,8 +136,13 @@ function readNamed(
   parameter: ts.ParameterDeclaration,
   type: ts.Type,
   docs: Docs,
-): Field {
+): Field[] {
   const { initializer, questionToken, dotDotDotToken } = parameter;
+  const isOptional = Boolean(initializer ?? questionToken) || allowsAbsence(type);
+  if (isHidden(docsOf(parameter)) || isHidden(docs.parameters.get(name))) {
+    if (!isOptional && !dotDotDotToken) generator.refuse(HIDDEN_BUT_REQUIRED);
+    return [];
+  }
   const schema = describeParameter(generator, parameter, type);
   // A pasted Python docstring has max_results where the method has maxResults.
   const snakeCase = name.replace(/(?<=[a-z\d])[A-Z]/g, "_$&").toLowerCase();
@@ -138,11 +152,9 @@ function readNamed(
     if (path.startsWith(`${name}.`) || path.startsWith(`${name}[].`))
       documentPath(generator, schema, path, fieldDocs);
   }
-  setDefault(generator, schema, initializer);
-  const required = dotDotDotToken
-    ? "minItems" in schema
-    : !initializer && !questionToken && !allowsAbsence(type);
-  return { name, schema, required };
+  const isComputed = setDefault(generator, schema, initializer);
+  const required = dotDotDotToken ? "minItems" in schema : !isOptional;
+  return [{ name, schema, required, isComputed }];
 }
 
 /** The fields of a destructured object become the tool's own parameters. */
@@ -184,9 +196,9 @@ function readPattern(
     const element = elements.find(
       (each) => !each.dotDotDotToken && plainName(each.propertyName ?? each.name) === name,
     );
-    setDefault(generator, field, element?.initializer);
     return {
       name,
+      isComputed: setDefault(generator, field, element?.initializer),
       schema: field,
       required: !element?.initializer && (schema.required?.includes(name) ?? false),
     };
@@ -238,11 +250,14 @@ function documentPath(
   for (const target of targets) generator.document(target, docs);
 }
 
+/** Shows a constant default. Returns whether there is one that only the method can fill in. */
 function setDefault(
   generator: SchemaGenerator,
   schema: Draft,
   initializer: ts.Expression | undefined,
-): void {
-  const value = initializer && constantOf(generator.checker, initializer);
+): boolean {
+  if (!initializer || lastName(initializer) === "undefined") return false;
+  const value = constantOf(generator.checker, initializer);
   if (value !== undefined) schema.default = value;
+  return value === undefined || value instanceof Object;
 }

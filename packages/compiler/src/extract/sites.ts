@@ -1,9 +1,19 @@
-import { forEachDescendant, hasMarker, isUnresolved, lastName, symbolAt, unwrap } from "../syntax";
+import { isAmbient, locatorOf } from "../stamp/locator";
+import {
+  forEachDescendant,
+  linesOf,
+  hasMarker,
+  isUnresolved,
+  lastName,
+  symbolAt,
+  unwrap,
+} from "../syntax";
 import { ts } from "../typescript";
 import { type FormatClassSite, readFormatCall, readFormatClasses } from "./formats";
 import type { Site } from "./found";
 import { readFunction } from "./functions";
 import { readClass } from "./methods";
+import { hasTransformerDecorators } from "./transforms";
 
 const LIKELY_NAMES = { tool: /tool/i, "format factory": /format/i };
 
@@ -64,6 +74,16 @@ export function findSites(program: ts.Program, source: ts.SourceFile): FileSites
       else site = read;
     } else formatClasses.push(...readFormatClasses(program, node));
     if (site) sites.push(site);
+    if (ts.isClassLike(node) && hasTransformerDecorators(checker, node) && !isAmbient(node)) {
+      const name = node.name?.text ?? "";
+      sites.push({
+        decorated: true,
+        name,
+        lines: linesOf(node),
+        locator: locatorOf(node, []),
+        tools: [],
+      });
+    }
   });
   return { sites, formatClasses, incomplete };
 }

@@ -1,21 +1,42 @@
 // What class-transformer's decorators mean for a schema.
 import { createRequire } from "node:module";
-import { symbolAt, unwrap } from "../syntax";
+import { hasModifier, symbolAt, unwrap } from "../syntax";
 import { ts } from "../typescript";
 import { type Applied, decoratorsOf, findApplied, optionOf, optionValue } from "./decorators";
 import type { Replacement, SchemaGenerator } from "./generator";
 
 const TRANSFORMER = "class-transformer";
 
+/** Arguments are input, and results are output. */
+type Direction = "input" | "output";
+
+/** One of class-transformer's decorators, unless its options limit it to the other direction. */
+export function transformerDecorator(
+  checker: ts.TypeChecker,
+  decorators: readonly Applied[],
+  name: string,
+  direction: Direction,
+): Applied | undefined {
+  const isSet = (args: Applied["args"], option: string): boolean =>
+    optionValue(checker, args, option) === true;
+  const [own, other] =
+    direction === "input" ? ["toClassOnly", "toPlainOnly"] : ["toPlainOnly", "toClassOnly"];
+  return decorators.find(
+    (each) =>
+      each.from === TRANSFORMER &&
+      each.name === name &&
+      (isSet(each.args, own) || !isSet(each.args, other)),
+  );
+}
+
 export function exposedName(
   checker: ts.TypeChecker,
   decorators: readonly Applied[],
+  direction: Direction,
 ): string | undefined {
-  const args = findApplied(decorators, TRANSFORMER, "Expose")?.args ?? [];
+  const args = transformerDecorator(checker, decorators, "Expose", direction)?.args ?? [];
   const name = optionValue(checker, args, "name");
-  return typeof name === "string" && optionValue(checker, args, "toPlainOnly") !== true
-    ? name
-    : undefined;
+  return typeof name === "string" ? name : undefined;
 }
 
 /** `@Type(() => Address)` on a field that is typed more loosely means that Address's rules apply. */
@@ -70,28 +91,48 @@ export function isExcluded(
   checker: ts.TypeChecker,
   declaration: ts.Declaration,
   decorators: readonly Applied[],
+  direction: Direction,
 ): boolean {
-  const appliesToInput = (among: readonly Applied[], name: string): boolean => {
-    const found = findApplied(among, TRANSFORMER, name);
-    return found !== undefined && optionValue(checker, found.args, "toPlainOnly") !== true;
-  };
-  if (appliesToInput(decorators, "Exclude")) return true;
+  const applies = (among: readonly Applied[], name: string): boolean =>
+    transformerDecorator(checker, among, name, direction) !== undefined;
+  if (applies(decorators, "Exclude")) return true;
   return (
-    appliesToInput(decoratorsOf(checker, declaration.parent), "Exclude") &&
-    !appliesToInput(decorators, "Expose")
+    applies(decoratorsOf(checker, declaration.parent), "Exclude") && !applies(decorators, "Expose")
   );
+}
+
+/** Whether class-transformer has to know a class, since one of its instances' members says so. */
+export function hasTransformerDecorators(
+  checker: ts.TypeChecker,
+  { members }: ts.ClassLikeDeclaration,
+): boolean {
+  return members.some(
+    (member) =>
+      !hasModifier(member, ts.ModifierFlags.Static) &&
+      decoratorsOf(checker, member).some(
+        ({ from, name }) => from === TRANSFORMER && /^(Exclude|Expose|Transform|Type)$/.test(name),
+      ),
+  );
+}
+
+/** Whether a decorator is known to be neither a rule nor a transform. */
+export function isInert({ from }: Applied): boolean {
+  return /^(typeorm|@nestjs\/(swagger|graphql))$/.test(from);
 }
 
 /** Any decorator that is not known may be a `@Transform` under another name. */
 export function mayTransform(declaration: ts.Declaration, decorators: readonly Applied[]): boolean {
   const { fileName, isDeclarationFile } = declaration.getSourceFile();
-  const isHarmless = ({ from, name }: Applied): boolean =>
-    from === TRANSFORMER
-      ? name !== "Transform"
-      : /^(class-validator|typeorm|@nestjs\/(swagger|graphql))$/.test(from);
-  if (!isDeclarationFile && decorators.every(isHarmless)) return false;
+  const isHarmless = (each: Applied): boolean =>
+    each.from === TRANSFORMER
+      ? each.name !== "Transform"
+      : each.from === "class-validator" || isInert(each);
+  return (isDeclarationFile || !decorators.every(isHarmless)) && canLoad(fileName, TRANSFORMER);
+}
+
+export function canLoad(importer: string, name: string): boolean {
   try {
-    return Boolean(createRequire(fileName).resolve(TRANSFORMER));
+    return Boolean(createRequire(importer).resolve(name));
   } catch {
     return false;
   }

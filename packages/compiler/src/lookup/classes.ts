@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
+import { isDeepStrictEqual } from "node:util";
 import type { Constructor } from "toolscope";
 import type { ClassSource } from "../extract/class-sources";
 import { capturedClass, type Definition, definitionOf, liveClasses } from "./inspector";
@@ -32,7 +33,9 @@ export async function loadClasses(
 
   async function find(source: ClassSource): Promise<unknown> {
     if (source.kind === "local" && source.name === place.ownName) return place.anchor;
-    const isOnlyOfName = sources.filter(({ name }) => name === source.name).length === 1;
+    const isOnlyOfName = sources.every(
+      (each) => each.name !== source.name || isDeepStrictEqual(each, source),
+    );
     const emitted = parameterTypes.find(
       (type) => typeof type === "function" && type.name === source.name,
     );

@@ -37,6 +37,7 @@ export function manifestFor(running: string, callers: readonly string[]): Manife
   const findOutput = (file: string): string | undefined => finders.get(homeOf(file))!(file);
   for (const [file, sites] of analysed) {
     const entries = sites.flatMap((site) => entriesOf(site));
+    if (entries.length === 0) continue;
     files[file] = { fingerprint: dependencies[file]!, source: file, entries };
     const classSources = entries.flatMap(({ answer }) =>
       "signature" in answer ? answer.classSources : [],

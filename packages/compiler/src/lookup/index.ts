@@ -89,10 +89,8 @@ function answerFrom(
     return { problem: `${listed.source} was edited after it was loaded. Restart the program.` };
   }
 
-  const inherited =
-    "problem" in own.answer
-      ? pickInherited(manifest, own, query.heirs?.map(({ name }) => name) ?? [])
-      : undefined;
+  const heirs = query.heirs?.map(({ name }) => name) ?? [];
+  const inherited = heirs.length > 0 ? pickInherited(manifest, own, heirs) : undefined;
   const { answer } = inherited?.entry ?? own;
   if ("problem" in answer) return answer;
   const { signature, classSources } = answer;

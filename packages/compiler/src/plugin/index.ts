@@ -16,6 +16,11 @@ interface Reading {
   readonly covered: ReadonlySet<string>;
 }
 
+// Each copy of class-transformer knows only the classes that it decorated, so the runtime needs all.
+const TRANSFORMER_STORAGE = /[\\/]class-transformer[\\/](cjs|esm5|esm2015)[\\/]storage\.js$/;
+const OTHER_PACKAGE_FILE =
+  /[\\/]node_modules[\\/](?!(.*[\\/])?class-transformer[\\/]\w+[\\/]storage\.js$)/;
+
 export const unplugin = createUnplugin<PluginOptions | undefined, false>(({ tsconfig } = {}) => {
   let readings: Reading[] = [];
   const isFresh = ({ analysis }: Reading): boolean => areUnchanged(analysis.dependencies);
@@ -40,8 +45,16 @@ export const unplugin = createUnplugin<PluginOptions | undefined, false>(({ tsco
     buildStart: dropStale,
     watchChange: dropStale,
     transform: {
-      filter: { id: { include: TYPESCRIPT_FILE, exclude: /[\\/]node_modules[\\/]/ } },
+      filter: {
+        id: { include: [TYPESCRIPT_FILE, TRANSFORMER_STORAGE], exclude: OTHER_PACKAGE_FILE },
+      },
       handler(code, id) {
+        const build = TRANSFORMER_STORAGE.exec(id)?.[1];
+        if (build) {
+          const storage = `${build === "cjs" ? "exports." : ""}defaultMetadataStorage`;
+          const listing = `(globalThis[Symbol.for("toolscope:class-transformer")]??=new Set).add(${storage});`;
+          return { code: `${code}\n;${listing}`, map: null };
+        }
         const file = resolve(id);
         if (fingerprint(file) === "") return undefined;
         const reading =
@@ -52,7 +65,11 @@ export const unplugin = createUnplugin<PluginOptions | undefined, false>(({ tsco
         if (!plan) return undefined;
         // Bundlers cache this result, and any of these files can change it.
         for (const dependency of reading.covered)
-          if (!dependency.includes("node_modules")) this.addWatchFile(dependency);
+          if (
+            !dependency.includes("node_modules") &&
+            reading.analysis.dependencies[dependency] !== ""
+          )
+            this.addWatchFile(dependency);
 
         // Broken tools in files that are not part of the bundle do not stop it.
         const problems = problemsOf(reading.analysis);

@@ -1,3 +1,4 @@
+import { isBuiltin } from "node:module";
 import { dirname, resolve } from "node:path";
 import { fingerprint } from "../fingerprint";
 import { ts } from "../typescript";
@@ -60,6 +61,8 @@ export class ProgramLoader {
           found = resolveHashSlash(text, importer, options, host, mode);
         if (!found.resolvedModule && reach !== "sources")
           found = ts.resolveModuleName(text, importer, lenient, host);
+        if (reach === "everything" && !isBuiltin(text) && !importer.includes("/node_modules/"))
+          this.#noteMissingTypes(found);
         // A linked workspace package resolves to outside node_modules, and counts as a source.
         const isPackage =
           found.resolvedModule?.resolvedFileName.includes("/node_modules/") &&
@@ -74,6 +77,14 @@ export class ProgramLoader {
     return ts.createProgram({ rootNames: roots, options, host, projectReferences });
   }
 
+  /** A result's type may depend on them, and has to be read again once they are there. */
+  #noteMissingTypes(found: ts.ResolvedModuleWithFailedLookupLocations): void {
+    if (/\.([cm]?tsx?|json)$/.test(found.resolvedModule?.extension ?? "")) return;
+    const { failedLookupLocations = [] } = found as { failedLookupLocations?: string[] };
+    for (const file of failedLookupLocations)
+      this.dependencies[resolve(file)] ??= fingerprint(file);
+  }
+
   #options(reach: Reach): ts.CompilerOptions {
     const { options } = this.#project;
     const { module = ts.ModuleKind.None } = options;
@@ -82,6 +93,8 @@ export class ProgramLoader {
       ...options,
       // Without this the checker forgets null, whatever the project says.
       strictNullChecks: true,
+      // Without this, a list that starts as `[]` is inferred to hold nothing.
+      noImplicitAny: true,
       noEmit: true,
       noLib: false,
       composite: false,

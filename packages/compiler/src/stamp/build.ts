@@ -34,6 +34,9 @@ export function build(configPath: string): BuildResult {
   const problems = problemsOf(workspace);
   const writes = new Map<string, string>();
   for (const [source, plan] of problems.length === 0 ? planStamps(workspace) : []) {
+    const isNeeded =
+      plan.hiddenExports.length > 0 || plan.sites.some(({ decorated }) => !decorated);
+    if (!isNeeded && ownerOf(source).find(source) === undefined) continue;
     try {
       const output = outputOf(source);
       if (isOlderThanSource(ownerOf(source).project, source, output))
@@ -60,7 +63,9 @@ export function build(configPath: string): BuildResult {
     problems,
     toolCount: count(false),
     formatCount: count(true),
-    fileCount: workspace.files.size,
+    fileCount: [...workspace.files.values()].filter((sites) =>
+      sites.some(({ decorated }) => !decorated),
+    ).length,
   };
 }
 

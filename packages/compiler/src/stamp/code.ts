@@ -19,7 +19,7 @@ export class StampWriter {
   ) {}
 
   /** The code for a site, and the position at which it goes. */
-  site(node: SiteNode, { tools, format }: Site): [position: number, code: string] {
+  site(node: SiteNode, { tools, format, decorated }: Site): [position: number, code: string] {
     if (ts.isCallExpression(node)) {
       // The signature is always the third argument.
       const filler = ["void 0,void 0", ",void 0", ""][node.arguments.length] ?? "";
@@ -28,6 +28,8 @@ export class StampWriter {
         `${filler},${this.#signature(tools[0]!.outcome as Described)}`,
       ];
     }
+    // By this the runtime notices that it has been given another copy of class-transformer.
+    if (decorated) return [node.members.pos, 'static "toolscope:decorated"(){}'];
     // A problem that did not stop the build matters only if this signature is asked for.
     const answer = ({ outcome }: FoundTool): string =>
       "signature" in outcome ? this.#signature(outcome) : quote(outcome.problems[0]!.message);

@@ -1,7 +1,8 @@
 import { messageOf, ToolExecutionError, type ToolNotFoundError } from "../errors";
 import { exceedsBytes } from "../schema/parse-arguments";
+import { Declared } from "../schema/declared";
 import type { Signature } from "../schema/signature";
-import { modelViewOf, toJson } from "../schema/to-json";
+import { modelViewOf, resultJson, toJson } from "../schema/to-json";
 import type { ToolCall } from "./content";
 import type { Image } from "./media";
 import { splitImages } from "./result-images";
@@ -9,6 +10,10 @@ import { loadError, type SavedError, saveError } from "./saved-error";
 
 const MAX_RESULT_BYTES = 1024 * 1024;
 const NO_IMAGES: readonly Image[] = Object.freeze([]);
+// JSON.parse moves such keys to the front of their object.
+const INTEGER_KEY = /"\d+":/;
+/** The key under which `outputOf` gives the constructor the tool's return type. */
+const DECLARED = Symbol("declared");
 
 export interface ToolOutputInit<Result = unknown> {
   /** The id of the call that this answers. */
@@ -30,32 +35,32 @@ export class ToolOutput<Result = unknown> {
   readonly result: Result | string;
   /** Why the call failed, or null. It is for the app and is never sent. */
   readonly error: ToolExecutionError | ToolNotFoundError | null;
-  /** The whole result as text, fixed when the tool returned. */
+  /** What may be seen of the result, as text, fixed when the tool returned. */
   readonly #text: string;
   readonly #isJson: boolean = false;
   readonly #modelText: string;
   readonly #images: readonly Image[] = NO_IMAGES;
 
-  constructor({ id, name, result, error = null, modelText }: ToolOutputInit<Result | string>) {
+  constructor(init: ToolOutputInit<Result | string>) {
+    const { id, name, result } = init;
+    let { error = null, modelText } = init;
+    const declared = (init as { [DECLARED]?: Declared })[DECLARED] ?? Declared.ANY;
     this.id = id;
     this.name = name;
     this.result = result;
     try {
-      const view = modelViewOf(result);
-      this.#text = view ?? toJson(result);
+      const view = declared.isNothing ? undefined : modelViewOf(result);
+      this.#text = view ?? resultJson(result, declared);
       this.#isJson = view === undefined;
-      const split = splitImages(result);
+      // Taken from the text, so that the images and what is beside them are declared too.
+      const split = this.#isJson && splitImages(result) && splitImages(JSON.parse(this.#text));
       if (split) {
         this.#images = split.images;
         modelText ??= modelViewOf(split.rest) ?? toJson(split.rest);
       }
     } catch (cause) {
       this.#text = `Tool "${name}" ran, but its result could not be written as JSON.`;
-      error ??= new ToolExecutionError(
-        name,
-        `${this.#text} Return plain data from it. ${messageOf(cause)}`,
-        { cause },
-      );
+      error ??= new ToolExecutionError(name, `${this.#text} ${messageOf(cause)}`, { cause });
     }
     const text = modelText ?? this.#text;
     this.#modelText = exceedsBytes(text, MAX_RESULT_BYTES)
@@ -86,11 +91,13 @@ export class ToolOutput<Result = unknown> {
     return this.#images;
   }
 
-  /** The form in which it is saved: the result as JSON has it, and no exception text. */
+  /** The form in which it is saved: what the model may see of the result, and no exception text. */
   toJSON(): ToolOutputInit & { readonly type: "tool_output" } {
     const result: unknown = this.#isJson ? JSON.parse(this.#text) : this.#text;
     const followsFromResult =
-      this.#modelText === this.#text && this.#isJson === (typeof result !== "string");
+      this.#modelText === this.#text &&
+      this.#isJson === (typeof result !== "string") &&
+      !(this.#isJson && INTEGER_KEY.test(this.#text) && JSON.stringify(result) !== this.#text);
     const { type, id, name, error } = this;
     return {
       type,
@@ -107,7 +114,8 @@ export class ToolOutput<Result = unknown> {
 export function outputOf(
   { id, name }: ToolCall,
   result: unknown,
-  _signature: Omit<Signature, "bindings">,
+  signature: Omit<Signature, "bindings">,
 ): ToolOutput {
-  return new ToolOutput({ id, name, result });
+  const init = { id, name, result, [DECLARED]: Declared.by(signature.result) };
+  return new ToolOutput(init);
 }

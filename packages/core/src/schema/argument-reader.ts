@@ -1,4 +1,4 @@
-import { Converter } from "./convert";
+import { Converter, type Step } from "./convert";
 import { withNestedDecoded } from "./decode-nested";
 import { dropNulls } from "./drop-nulls";
 import type { Dto } from "./dto";
@@ -21,14 +21,19 @@ export type Read = { readonly args: Arguments; readonly wholes?: readonly unknow
 export class ArgumentReader {
   readonly #validator: Validator;
   readonly #conversions = new Map<Subschema | undefined, Conversion>();
+  /** The dates, where class-transformer may build one before the converter can. */
+  readonly #earlyDates = new Map<Subschema | undefined, Step>();
 
   constructor(
     private readonly schema: ReadableSchema,
     private readonly dtos: readonly Dto[],
   ) {
+    const hasTransforms = dtos.some((dto) => dto.hasTransforms);
     this.#validator = new Validator(schema.accepted ?? schema.parameters, (root) => {
       for (const [pointer, conversion] of Object.entries(schema.conversions ?? {})) {
         this.#conversions.set(nodeAt(root, pointer), conversion);
+        if (hasTransforms && conversion === "Date")
+          this.#earlyDates.set(nodeAt(root, pointer), "DateText");
       }
     });
   }
@@ -45,8 +50,10 @@ export class ArgumentReader {
       throw error;
     }
     if ("faults" in checked) return checked;
-    if (withDefaults) this.#fillDefaults(checked.args);
-    return this.#conversions.size + this.dtos.length > 0 ? this.#build(checked.args) : checked;
+    if (withDefaults) this.#fillDefaults(checked.args, (key) => !this.#isOfClass(key));
+    return this.#conversions.size + this.dtos.length > 0
+      ? this.#build(checked.args, withDefaults)
+      : checked;
   }
 
   #check(text: string, mayDecode: boolean): Read {
@@ -74,19 +81,27 @@ export class ArgumentReader {
   }
 
   /** Scalars only: a constant list or object in the source may have been changed since. */
-  #fillDefaults(args: Arguments): void {
-    const ofClasses = this.schema.bindings?.flatMap((binding) =>
-      "dto" in binding && binding.dto !== undefined ? binding.fields : [],
-    );
+  #fillDefaults(args: Arguments, isWanted: (key: string) => boolean): void {
     for (const [key, schema] of Object.entries(this.schema.parameters.properties ?? {})) {
       const value = typeof schema === "object" ? schema.default : undefined;
       const isScalar = value !== undefined && !(value instanceof Object);
-      if (isScalar && !Object.hasOwn(args, key) && !ofClasses?.includes(key)) args[key] = value;
+      if (isScalar && !Object.hasOwn(args, key) && isWanted(key)) args[key] = value;
     }
   }
 
-  #build(json: Arguments): Read | Promise<Read> {
+  /** Whether an argument is a field of a destructured class, whose own default comes first. */
+  #isOfClass(key: string): boolean {
+    return (this.schema.bindings ?? []).some(
+      (binding) => "dto" in binding && binding.dto !== undefined && binding.fields.includes(key),
+    );
+  }
+
+  #build(given: Arguments, withDefaults: boolean): Read | Promise<Read> {
     const { root } = this.#validator;
+    const json =
+      this.#earlyDates.size > 0
+        ? (new Converter(this.#validator, this.#earlyDates, []).convert(root, given) as Arguments)
+        : given;
     const converter = new Converter(this.#validator, this.#conversions, this.dtos);
     const fromInstances: Arguments = {};
     const wholes = this.schema.bindings?.map((binding) => {
@@ -94,10 +109,16 @@ export class ArgumentReader {
       const properties = Object.fromEntries(
         binding.fields.map((key) => [key, root.properties![key]!]),
       );
-      const instance = converter.buildDto({ properties }, { ...json }, binding.dto) as
+      const dto = this.dtos[binding.dto]!;
+      // A plain object would keep the other parameters' arguments.
+      const own = Object.fromEntries(
+        Object.entries(json).filter(([key]) => !dto.borrowed || binding.fields.includes(key)),
+      );
+      const instance = converter.buildDto({ properties }, own, binding.dto) as
         Arguments | undefined;
       for (const key of binding.fields) {
-        fromInstances[key] = instance?.[this.dtos[binding.dto]!.propertyOf(key)];
+        const value = instance?.[converter.propertyOf(dto, key)];
+        if (value !== undefined) fromInstances[key] = value;
         delete json[key];
       }
       return instance;
@@ -106,6 +127,7 @@ export class ArgumentReader {
       args: Object.assign(converter.convert(root, json) as Arguments, fromInstances),
       wholes,
     };
+    if (withDefaults) this.#fillDefaults(built.args, (key) => this.#isOfClass(key));
 
     const { faults, cause, instances } = converter;
     if (faults.length > 0) return { faults, cause };

@@ -4,15 +4,19 @@ import { formatPath } from "./faults";
 import { isRecord, type JsonSchema, memberSchema, type Subschema } from "./json-schema";
 import { mapMembers } from "./members";
 import type { Arguments } from "./parse-arguments";
-import type { BuiltIn, Conversion } from "./signature";
+import type { Conversion } from "./signature";
 import { toJson } from "./to-json";
 import type { Validator } from "./validator";
 
+/** "DateText" leaves a date as text, in the one form that `new Date` reads by the standard. */
+export type Step = Conversion | "DateText";
+
 // Each leaves alone a value that a @Transform has already made into something else.
-const BUILDERS: Record<BuiltIn, (json: unknown) => unknown> = {
+const BUILDERS: Record<Exclude<Step, number>, (json: unknown) => unknown> = {
+  DateText: (json) => (typeof json === "string" ? standardDate(json) : json),
   Date(json) {
     if (typeof json !== "string") return json;
-    const date = new Date(json);
+    const date = new Date(standardDate(json));
     if (Number.isNaN(date.getTime())) throw new RangeError("Invalid date");
     return date;
   },
@@ -33,7 +37,7 @@ export class Converter {
 
   constructor(
     private readonly validator: Validator,
-    private readonly conversions: ReadonlyMap<Subschema | undefined, Conversion>,
+    private readonly conversions: ReadonlyMap<Subschema | undefined, Step>,
     private readonly dtos: readonly Dto[],
   ) {}
 
@@ -57,9 +61,63 @@ export class Converter {
 
   buildDto(node: JsonSchema, value: unknown, index: number, transformed = false): unknown {
     const dto = this.dtos[index]!;
+    if (!isRecord(value)) return value;
+    if (dto.borrowed) return this.#buildBorrower(node, value, dto, transformed);
+    const instance = this.#fill(node, value, dto, Object.keys(node.properties ?? {}), transformed);
+    if (!instance) return undefined;
+    // A declared field is an own key even if unsent, and `Object.assign` would copy its undefined.
+    for (const key of Object.keys(instance))
+      if (instance[key] === undefined) Reflect.deleteProperty(instance, key);
+    if (dto.hasRules) this.instances.push({ dto, instance, path: [...this.#path] });
+    return instance;
+  }
+
+  /** The property that a JSON key fills, in what `buildDto` makes for `dto`. */
+  propertyOf(dto: Dto, key: string): string {
+    const lender = this.#lendersFrom(dto).find(({ borrowed }) => borrowed?.keys.includes(key));
+    return (lender ?? dto).propertyOf(key);
+  }
+
+  #lendersFrom(dto: Dto): Dto[] {
+    const next = dto.borrowed?.next;
+    return next === undefined ? [dto] : [dto, ...this.#lendersFrom(this.dtos[next]!)];
+  }
+
+  /** A plain object whose fields go through the transforms and rules of the classes they are from. */
+  #buildBorrower(node: JsonSchema, value: Arguments, first: Dto, transformed: boolean): unknown {
+    const lenders = this.#lendersFrom(first);
+    const others = { ...value };
+    const borrowed: Arguments = {};
+    for (const dto of lenders) {
+      const { keys } = dto.borrowed!;
+      const instance = this.#fill(node, value, dto, keys, transformed);
+      if (!instance) return undefined;
+      for (const key of keys) {
+        const property = dto.propertyOf(key);
+        if (instance[property] !== undefined) borrowed[property] = instance[property];
+        delete others[key];
+        delete others[property];
+      }
+    }
+    const plain = { ...borrowed, ...(this.#convertInside(node, others, transformed) as Arguments) };
+    for (const dto of lenders.filter(({ hasRules }) => hasRules)) {
+      // A rule may read the object's other fields, or call its class's methods.
+      const instance = Object.setPrototypeOf({ ...plain }, dto.Class.prototype as object) as object;
+      this.instances.push({ dto, instance, path: [...this.#path] });
+    }
+    return plain;
+  }
+
+  /** An instance of `dto` with the values of `keys`. Undefined if it could not be made. */
+  #fill(
+    node: JsonSchema,
+    value: Arguments,
+    dto: Dto,
+    keys: readonly string[],
+    transformed: boolean,
+  ): Arguments | undefined {
     // An outer @Type has built it, and has run its transforms.
     const isBuilt: boolean = value instanceof dto.Class;
-    if (!isRecord(value)) return value;
     let instance = value;
     const read: string[] = [];
     try {
@@ -69,7 +127,7 @@ export class Converter {
       return this.#fail("could not be read; check the form of its value", read.slice(-1));
     }
 
-    for (const key of Object.keys(node.properties ?? {})) {
+    for (const key of keys) {
       const property = dto.propertyOf(key);
       // An @Exclude that the compiler could not see would drop the value without a word.
       if (!isBuilt && dto.isTransformed(key) && Object.hasOwn(value, key) && !read.includes(key))
@@ -84,7 +142,6 @@ export class Converter {
           transformed || isSet,
         );
     }
-    if (dto.hasRules) this.instances.push({ dto, instance, path: [...this.#path] });
     return instance;
   }
 
@@ -129,6 +186,14 @@ export class Converter {
   }
 }
 
+/** The schema also takes a space or a lower-case letter, which `new Date` would guess at. */
+function standardDate(text: string): string {
+  return text.replace(
+    /^(\d{4}-\d\d-\d\d)[t\s](\d\d:\S+)$/i,
+    (_all, day: string, time: string) => `${day}T${time.toUpperCase()}`,
+  );
+}
+
 function isPlain(value: unknown): value is Arguments {
   return (
     isRecord(value) &&
@@ -137,7 +202,7 @@ function isPlain(value: unknown): value is Arguments {
 }
 
 /** A collection that class-transformer made may still hold members that are not converted. */
-function toCollectionJson(value: unknown, conversion: BuiltIn): unknown {
+function toCollectionJson(value: unknown, conversion: Step): unknown {
   if (conversion === "Set" && value instanceof Set) return [...value];
   return conversion === "Map" && value instanceof Map ? Object.fromEntries(value) : value;
 }

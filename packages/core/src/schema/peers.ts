@@ -21,7 +21,7 @@ export function loadClassTransformer(): typeof import("class-transformer") {
 
 function missingPeer(name: string, cause: unknown): Error {
   return new Error(
-    `its class relies on ${name}, which Toolscope cannot load. Install it beside toolscope.`,
+    `its class relies on ${name}, which Toolscope cannot load. Install it beside toolscope; in a bundle, include both or leave out both.`,
     { cause },
   );
 }

@@ -16,6 +16,58 @@ export interface DtoClass {
   readonly renamed?: Readonly<Record<string, string>>;
   /** The JSON keys that may have a `@Transform`. */
   readonly transformed?: readonly string[];
+  /** Set where a plain object, such as a `Partial` of the class, only borrows its decorators. */
+  readonly borrowed?: Borrowing;
+}
+
+/** What a plain object takes from one class. */
+export interface Borrowing {
+  /** The JSON keys that come from this class. */
+  readonly keys: readonly string[];
+  /** Those of them whose rules hold only if they are sent. */
+  readonly loosened: readonly string[];
+  /** The index of the next class that the same object borrows from. */
+  readonly next?: number;
+}
+
+/** A part of a return type: one that has no parts of its own, or an index into its `nodes`. */
+export type ResultRef =
+  "unknown" | "nothing" | "string" | "number" | "boolean" | "null" | "never" | number;
+
+/** An array, a tuple or a set. */
+export interface ResultList {
+  readonly prefix?: readonly ResultRef[];
+  readonly items: ResultRef;
+}
+
+/** An object or a map. */
+export interface ResultObject {
+  readonly fields: Readonly<Record<string, ResultRef>>;
+  readonly optional?: readonly string[];
+  /** Members that are never sent, whatever else would declare them. */
+  readonly hidden?: readonly string[];
+  /** The values of other keys: of all, or of those that match `restPattern`. */
+  readonly rest?: ResultRef;
+  readonly restPattern?: string;
+  /** A map's keys. */
+  readonly keys?: ResultRef;
+  /** What its `toJSON` is declared to return. */
+  readonly json?: ResultRef;
+}
+
+/** A part of a return type that has parts, values or a reason of its own. */
+export type ResultNode =
+  | ResultList
+  | ResultObject
+  | { readonly anyOf: readonly ResultRef[] }
+  | { readonly literals: readonly (string | number | boolean)[] }
+  /** A type whose fields are not known, with the reason and the remedy. */
+  | { readonly unread: string };
+
+/** What a return type declares, as a graph in which each type stands once. */
+export interface ResultShape {
+  readonly root: ResultRef;
+  readonly nodes: readonly ResultNode[];
 }
 
 /** How one of the function's parameters gets its value from the model's arguments. */
@@ -43,6 +95,8 @@ export interface Signature {
   readonly bindings: readonly Binding[];
   /** The arguments whose default is anything but a constant string, number, boolean or null. */
   readonly computedDefaults?: readonly string[];
+  /** What the model may see of the result. Without it, everything is declared. */
+  readonly result?: ResultShape;
   /** Keyed by JSON Pointers into the schema that is checked. */
   readonly conversions?: Readonly<Record<string, Conversion>>;
   readonly classes?: readonly DtoClass[];
