@@ -65,7 +65,8 @@ export class AnswerSchema extends ReaderSource {
   /** The class of the answer, once `prepare` is done. */
   get Class(): Constructor | undefined {
     const conversion = this.#source.conversions?.[this.#pointer];
-    return typeof conversion === "number" ? this.dtos[conversion]?.Class : undefined;
+    const dto = typeof conversion === "number" ? this.dtos[conversion] : undefined;
+    return dto?.borrowed ? undefined : dto?.Class;
   }
 
   /** The keys that no type lets be null. Under strict mode, a model leaves one out by sending null. */
