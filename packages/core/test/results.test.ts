@@ -95,6 +95,9 @@ class Typed {
   @tool either(): PublicUser | { error: string; passwordHash: string } {
     return this.value;
   }
+  @tool mapOr(): Map<string, string> | Record<string, number> | { error: string } {
+    return this.value;
+  }
   @tool deepTag(): { meta: { v: 1 }; a: string } | { meta: { v: 2 }; b: string } {
     return this.value;
   }
@@ -167,6 +170,9 @@ describe("the return type decides what the model sees", () => {
     ["payment", { kind: "card", last4: "1", iban: "LEAK" }, '{"kind":"card","last4":"1"}'],
     ["payment", { kind: "cash", last4: "LEAK", iban: "LEAK" }, '{"kind":"cash"}'],
     ["either", row, ADA],
+    ["mapOr", { error: "e", stack: "LEAK" }, '{"error":"e"}'],
+    ["mapOr", { a: 1 }, '{"a":1}'],
+    ["mapOr", new Map([["a", "b"]]), '{"a":"b"}'],
     ["deepTag", { meta: { v: 1 }, a: "a", b: "LEAK" }, '{"meta":{"v":1},"a":"a"}'],
     ["tagged", ["user", row], `["user",${ADA}]`],
     ["tuple", [row, row, row], `[${ADA},{"id":1},{"name":"Ada"}]`],
@@ -191,6 +197,11 @@ describe("the return type decides what the model sees", () => {
     const output = await run(name, value);
     expect([output.modelText, output.error]).toEqual([sent, null]);
     expect(JSON.stringify(output)).not.toContain("LEAK");
+  });
+
+  test("also in an output that is made anew from the same result", async () => {
+    const { id, name, result } = await run("user", row);
+    expect(new llm.ToolOutput({ id, name, result }).modelText).toBe(ADA);
   });
 
   test("and the app still gets all of it", async () => {

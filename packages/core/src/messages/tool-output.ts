@@ -14,6 +14,8 @@ const NO_IMAGES: readonly Image[] = Object.freeze([]);
 const INTEGER_KEY = /"\d+":/;
 /** The key under which `outputOf` gives the constructor the tool's return type. */
 const DECLARED = Symbol("declared");
+/** By result and tool name, so that an output which middleware makes anew is held to the same type. */
+const declaredFor = new WeakMap<object, Map<string, Declared>>();
 
 export interface ToolOutputInit<Result = unknown> {
   /** The id of the call that this answers. */
@@ -44,7 +46,10 @@ export class ToolOutput<Result = unknown> {
   constructor(init: ToolOutputInit<Result | string>) {
     const { id, name, result } = init;
     let { error = null, modelText } = init;
-    const declared = (init as { [DECLARED]?: Declared })[DECLARED] ?? Declared.ANY;
+    const declared =
+      (init as { [DECLARED]?: Declared })[DECLARED] ??
+      declaredFor.get(result as object)?.get(name) ??
+      Declared.ANY;
     this.id = id;
     this.name = name;
     this.result = result;
@@ -116,6 +121,12 @@ export function outputOf(
   result: unknown,
   signature: Omit<Signature, "bindings">,
 ): ToolOutput {
-  const init = { id, name, result, [DECLARED]: Declared.by(signature.result) };
+  const declared = Declared.by(signature.result);
+  if (!declared.isAny && typeof result === "object" && result !== null)
+    declaredFor.set(
+      result,
+      (declaredFor.get(result) ?? new Map<string, Declared>()).set(name, declared),
+    );
+  const init = { id, name, result, [DECLARED]: declared };
   return new ToolOutput(init);
 }

@@ -2,6 +2,7 @@ import type { ResultList, ResultNode, ResultObject, ResultRef, ResultShape } fro
 
 /** How many levels below a value are looked at to tell the branches of a union apart. */
 const FIT_DEPTH = 3;
+const FREE_KEYS_TRIED = 8;
 // A fit between these and 1 is the share of a branch's fields that the value has.
 const RULED_OUT = -1;
 const MISFIT = 0;
@@ -137,8 +138,15 @@ export class Declared {
   }
 
   #fitOfObject(value: object, id: number, depth: number): number {
-    const { members, required } = this.#graph.fields([id]);
+    const fields = this.#graph.fields([id]);
+    const { members, required, entries } = fields;
+    if (value instanceof Map) return entries ? 1 : MISFIT;
+    if ((this.#graph.nodes[id] as ResultObject).keys !== undefined) return MISFIT;
     const fits: number[] = [];
+    // Free keys would fit any object, were their values not looked at.
+    for (const key of entries ? Object.keys(value).slice(0, FREE_KEYS_TRIED) : [])
+      if (!members.has(key))
+        fits.push((fields.of(key) ?? Declared.ANY).#fit(Reflect.get(value, key), depth));
     for (const [key, member] of members) {
       // A getter may start work, as an ORM's lazy relation does, so only a tag's is read.
       const isUnread = member.#literals.size === 0 && !Object.hasOwn(value, key) && key in value;

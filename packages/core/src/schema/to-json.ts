@@ -233,7 +233,11 @@ class Writer {
 function viewsOf(value: Fields, typing: Typing): ClassView[] {
   const own = isPlainObject(value) ? undefined : Reflect.getPrototypeOf(value)!.constructor;
   const named = typing?.(value);
-  return (named === own ? [own] : [own, named]).flatMap((Class) => ClassView.of(Class) ?? []);
+  // The first one's masks win, and a subclass has its parent's too.
+  const isHeir = typeof named === "function" && value instanceof named;
+  return [...new Set(isHeir ? [own, named] : [named, own])].flatMap(
+    (Class) => ClassView.of(Class) ?? [],
+  );
 }
 
 /** Also true of an object from another realm, such as a test runner's. */
