@@ -3,6 +3,7 @@ import { isObservable, lastValueFrom } from "rxjs";
 import type { Method, MethodRequest } from "toolscope/integration";
 import type { Wrapper } from "./application";
 import { contextFor, noRequest } from "./execution-context";
+import { parametersOf } from "./parameters";
 import { hasOwnLimit, indifferenceTest, isThrottler } from "./rate-limiters";
 import { ambientScopes } from "./requests";
 import type { Scope } from "./scope";
@@ -16,7 +17,10 @@ type Subject = (Method & { readonly self: unknown }) | MethodRequest;
 
 export function authorizeTool(scope: Scope, request: MethodRequest): boolean | Promise<boolean> {
   // The request has passed the global guards and the route's, and an unmarked tool gives them nothing new to judge.
-  return !request.isMarked || runGuards(scope, request).then(() => true);
+  // A decorated parameter may read what they leave on the request, which they need not have done for a public route.
+  const { isMarked, Class, key } = request;
+  if (!isMarked && !(scope.incoming && parametersOf(Class, key).length > 0)) return true;
+  return runGuards(scope, request).then(() => true);
 }
 
 export async function authorizeCall(scope: Scope, self: object, method: Method): Promise<void> {

@@ -1,4 +1,4 @@
-import type { MetadataStorage } from "class-validator";
+import type { MetadataStorage, ValidationError } from "class-validator";
 import type { ArgumentFault } from "../errors";
 import { formatPath } from "./faults";
 import { loadClassTransformer, loadClassValidator } from "./peers";
@@ -8,7 +8,8 @@ import { transformerMetadataFor } from "./transformer-metadata";
 
 /** A class that a tool takes, with the means to build and check its instances. */
 export class Dto {
-  readonly #rules: Constructor | undefined;
+  /** Stand-ins for the class, each with rules that run once those of the last have passed. */
+  readonly #stages: readonly Constructor[];
   readonly #transformer: ReturnType<typeof loadClassTransformer> | undefined;
 
   constructor(
@@ -16,7 +17,7 @@ export class Dto {
     private readonly described: DtoClass,
   ) {
     const { borrowed, transformed } = described;
-    this.#rules = borrowed ? this.#borrowRules(borrowed) : ownRules(Class);
+    this.#stages = borrowed ? this.#borrowRules(borrowed) : ownRules(Class);
     this.#transformer = transformed && loadClassTransformer();
     // The class's decorators may have come from another copy of class-transformer.
     if (transformed) transformerMetadataFor(Class);
@@ -27,7 +28,7 @@ export class Dto {
   }
 
   get hasRules(): boolean {
-    return this.#rules !== undefined;
+    return this.#stages.length > 0;
   }
 
   /** The property that a JSON key fills. */
@@ -71,16 +72,11 @@ export class Dto {
 
   /** Runs the class-validator rules of this one instance; those of its members run in their turn. */
   async validate(instance: object, path: readonly PropertyKey[]): Promise<ArgumentFault[]> {
-    // class-validator picks its rules by this property, before it first awaits.
-    Reflect.defineProperty(instance, "constructor", { value: this.#rules, configurable: true });
-    let pending;
-    try {
-      pending = loadClassValidator().validate(instance, { forbidUnknownValues: false });
-    } finally {
-      Reflect.deleteProperty(instance, "constructor");
-    }
+    let errors: ValidationError[] = [];
+    for (const stage of this.#stages)
+      if (errors.length === 0) errors = await validateAs(stage, instance);
     const renames = Object.entries(this.described.renamed ?? {});
-    return (await pending).flatMap(({ property, constraints = {} }) => {
+    return errors.flatMap(({ property, constraints = {} }) => {
       const key = renames.find(([, name]) => name === property)?.[0] ?? property;
       return Object.values(constraints).map((message) => ({
         path: formatPath([...path, key]),
@@ -89,24 +85,35 @@ export class Dto {
     });
   }
 
-  #borrowRules({ keys, loosened }: Borrowing): Constructor | undefined {
+  #borrowRules({ keys, loosened }: Borrowing): Constructor[] {
     const properties = keys.map((key) => this.propertyOf(key));
     const rules = rulesOf(this.Class).filter((rule) => properties.includes(rule.propertyName));
-    const standIn = standInWith(rules, this.Class);
-    if (!standIn) return undefined;
-    const ifSent = loadClassValidator().ValidateIf((_object, value) => value !== undefined);
-    for (const key of loosened) ifSent(standIn.prototype as object, this.propertyOf(key));
-    return standIn;
+    const stages = stagesOf(rules, this.Class);
+    for (const stage of stages) {
+      const ifSent = loadClassValidator().ValidateIf((_object, value) => value !== undefined);
+      for (const key of loosened) ifSent(stage.prototype as object, this.propertyOf(key));
+    }
+    return stages;
+  }
+}
+
+function validateAs(standIn: Constructor, instance: object): Promise<ValidationError[]> {
+  // class-validator picks its rules by this property, before it first awaits.
+  Reflect.defineProperty(instance, "constructor", { value: standIn, configurable: true });
+  try {
+    return loadClassValidator().validate(instance, { forbidUnknownValues: false });
+  } finally {
+    Reflect.deleteProperty(instance, "constructor");
   }
 }
 
 type Rule = ReturnType<MetadataStorage["getTargetValidationMetadatas"]>[number];
 
-const standIns = new WeakMap<Constructor, Constructor | undefined>();
+const standIns = new WeakMap<Constructor, Constructor[]>();
 
-function ownRules(Class: Constructor): Constructor | undefined {
-  if (!standIns.has(Class)) standIns.set(Class, standInWith(rulesOf(Class), Class));
-  return standIns.get(Class);
+function ownRules(Class: Constructor): Constructor[] {
+  if (!standIns.has(Class)) standIns.set(Class, stagesOf(rulesOf(Class), Class));
+  return standIns.get(Class)!;
 }
 
 /**
@@ -135,9 +142,21 @@ function rulesOf(Class: Constructor): Rule[] {
   return rules;
 }
 
-/** A class that is named like `Class` and has just these rules. Undefined if there are none. */
-function standInWith(rules: readonly Rule[], Class: Constructor): Constructor | undefined {
-  if (rules.length === 0) return undefined;
+/** class-validator tries every rule, so a pattern is kept from a text that is too long by a stage before it. */
+function stagesOf(rules: readonly Rule[], Class: Constructor): Constructor[] {
+  if (rules.length === 0) return [];
+  const patterned = rules.filter(({ name }) => name === "matches").map((rule) => rule.propertyName);
+  const lengths = rules.filter(
+    ({ name, propertyName }) =>
+      (name === "maxLength" || name === "isLength") && patterned.includes(propertyName),
+  );
+  const conditions = rules.filter(({ type }) => type === "conditionalValidation");
+  const stages = lengths.length > 0 ? [[...conditions, ...lengths], rules] : [rules];
+  return stages.map((stage) => standInWith(stage, Class));
+}
+
+/** A class that is named like `Class` and has just these rules. */
+function standInWith(rules: readonly Rule[], Class: Constructor): Constructor {
   const target = Object.setPrototypeOf(class {}, Class) as Constructor;
   Object.defineProperty(target, "name", { value: Class.name });
   const storage = loadClassValidator().getMetadataStorage();
