@@ -1,14 +1,12 @@
 // Values whose content JSON would lose without a word.
 import type { DeclaredFields } from "./declared";
-
-const { observable = "@@observable" } = Symbol as { observable?: symbol };
+import { isObservable } from "./observable";
 
 /** Why an object stands for work or for content that its fields do not show, if it does. */
 export function whyNotData(value: object): string | undefined {
-  const { then, next, subscribe } = value as Record<string, unknown>;
+  const { then, next } = value as Record<string, unknown>;
   if (typeof then === "function") return "a promise; await that first";
-  if (typeof subscribe === "function" && (observable in value || "pipe" in value))
-    return "an Observable; await its value first, as with lastValueFrom";
+  if (isObservable(value)) return "an Observable; await its value first, as with lastValueFrom";
   if (typeof next === "function" || Symbol.asyncIterator in value)
     return "an iterator or a stream; collect that into an array";
   const kind = Object.prototype.toString.call(value).slice(8, -1);

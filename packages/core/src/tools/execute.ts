@@ -1,11 +1,11 @@
 import type { ToolCall } from "../messages/content";
 import { outputOf, ToolOutput, type ToolOutputInit } from "../messages/tool-output";
 import { digest } from "../schema/canonical";
+import { isObservable, lastValueOf } from "../schema/observable";
 import { callHash, type CallState } from "./call-state";
 import type { Runnable } from "./checks";
 import type { Checked } from "./definition";
 import { failedWith } from "./failures";
-import { isObservable, lastValueOf } from "./observable";
 import { sharedWrites } from "./process-memory";
 import { isThenable, type RunScope } from "./run-scope";
 import { trackWrite } from "./unknown-writes";
