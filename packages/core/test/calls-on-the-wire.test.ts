@@ -293,3 +293,68 @@ describe.each(PROTOCOLS)("however %s orders, repeats and cuts its fragments", (p
     );
   });
 });
+
+describe("an odd stream never runs a tool on {}", () => {
+  const chat = (...fragments: [id: string, args: string][]) => [
+    ...fragments.map(([id, args]) => ({
+      choices: [
+        { delta: { tool_calls: [{ index: 0, id, function: { name: "pay", arguments: args } }] } },
+      ],
+    })),
+    { choices: [{ finish_reason: "tool_calls" }] },
+  ];
+  const begin = { type: "message_start", message: { content: [] } };
+  const block = {
+    type: "content_block_start",
+    index: 0,
+    content_block: { type: "tool_use", id: "a", name: "pay", input: {} },
+  };
+  const end = [
+    { type: "message_delta", delta: { stop_reason: "tool_use" } },
+    { type: "message_stop" },
+  ];
+  const item = (args: string, status = "completed") => ({
+    type: "function_call",
+    call_id: "a",
+    name: "pay",
+    arguments: args,
+    status,
+  });
+  const completed = (...output: object[]) => ({ type: "response.completed", response: { output } });
+  const oldCall = { function_call: { name: "pay", arguments: "{}" } };
+  const piece = { functionCall: { name: "pay", willContinue: true } };
+  const PAID = { runs: ['pay{"n":1}'], outcome: "Done." };
+  const RETRIED = { runs: [], outcome: expect.stringMatching(/^(Done\.|ServerError)$/) };
+  const REFUSED = { runs: [], outcome: "BadRequestError" };
+
+  test.each<[string, Protocol, object[], object]>([
+    ["{} after the arguments", "chat", chat(["a", '{"n":1}'], ["a", "{}"]), PAID],
+    ["a new id on each fragment", "chat", chat(["a", ""], ["b", '{"n"'], ["c", ":1}"]), PAID],
+    ["function_call", "chat", [{ choices: [{ delta: oldCall, finish_reason: "stop" }] }], REFUSED],
+    ["no stop reason", "anthropic", [begin, block, end[1]!], RETRIED],
+    ["a second start", "anthropic", [begin, block, begin, ...end], RETRIED],
+    [
+      "arguments only in the last list",
+      "responses",
+      [
+        { type: "response.output_item.done", output_index: 0, item: item("") },
+        completed(item('{"n":1}')),
+      ],
+      PAID,
+    ],
+    [
+      "an item that is still in progress",
+      "responses",
+      [completed(item("", "in_progress"))],
+      RETRIED,
+    ],
+    [
+      "a call in pieces",
+      "google",
+      [{ candidates: [{ content: { parts: [piece] }, finishReason: "STOP" }] }],
+      REFUSED,
+    ],
+  ])("%s, on %s", async (_what, protocol, events, expected) => {
+    expect(await loop(protocol, "stream", replying(...events))).toEqual(expected);
+  });
+});

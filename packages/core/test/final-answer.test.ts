@@ -32,6 +32,8 @@ describe.each([
   ["a fenced draft", `<thinking>\n\`\`\`json\n${DRAFT}\n\`\`\`\n</thinking>${FINAL}`],
   ["a broken draft", `Maybe ${DRAFT} or {"note": "x</think>${FINAL}`],
   ["a tag in the draft's string", `<think>{"note":"</think>"} or ${DRAFT}</think>${FINAL}`],
+  ["Mistral's tags", `[THINK]${DRAFT}[/THINK]${FINAL}`],
+  ["tags in capitals", `<THINK>${DRAFT}</THINK>${FINAL}`],
   ["thinking after the answer", `${FINAL}<think>or ${DRAFT}</think>`],
 ])("with %s", (_case, text) => {
   test("the answer is the final one on every protocol, and after a restore", async () => {

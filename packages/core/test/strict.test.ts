@@ -11,7 +11,7 @@ interface Folder {
 }
 
 class Files {
-  @tool find(query: string, limit = 5, note?: string | null, order: "new" | "old" = "new") {
+  @tool find(query: string, limit = 5, note: string | null = null, order: "new" | "old" = "new") {
     return { query, limit, note, order };
   }
   @tool move(to: Folder) {
@@ -20,6 +20,8 @@ class Files {
   @tool link(/** Where to. @format uri @minLength 12 */ target: string) {
     return target;
   }
+  @tool patch(changes: { name?: string; parent?: Folder | null }) {}
+  @tool({ strict: true }) mustPatch(name?: string | null) {}
   @tool tag(labels: Record<string, string>) {}
   @tool({ strict: true }) mustTag(labels: Record<string, string>) {}
   @tool({ strict: true }) mustFind(query?: string) {}
@@ -43,7 +45,7 @@ test("unset: optional parameters are required and nullable on the wire, and defa
     properties: {
       query: { type: "string" },
       limit: { type: ["number", "null"], default: 5 },
-      note: { type: ["string", "null"] },
+      note: { type: ["string", "null"], default: null },
       order: {
         anyOf: [{ type: "string", enum: ["new", "old"] }, { type: "null" }],
         default: "new",
@@ -106,4 +108,16 @@ test("a provider with no strict mode gets no flag, and refuses strict: true", as
   });
   expect(await sent("find")).not.toHaveProperty("strict");
   await expect(offer("mustFind")).rejects.toThrow(llm.FeatureNotSupportedError);
+});
+
+test("unset: a tool is not strict where the model could only leave a field alone by clearing it", async () => {
+  server.script(says("Done."));
+  const { strict, parameters } = await sent("patch");
+  expect(strict).toBeFalsy();
+  expect(parameters.properties.changes.required).toBeUndefined();
+  expect(llm.strictObstacles(parameters)).toMatchObject({
+    openai: expect.stringContaining("changes.parent may be left out or null"),
+    google: null,
+  });
+  expect(await sent("mustPatch")).toMatchObject({ strict: true });
 });

@@ -56,7 +56,7 @@ export function report({ files }: Analysis): Report {
         });
       }
       for (const [provider, obstacle] of Object.entries(
-        strict === false ? {} : llm.strictObstacles(parameters),
+        strict === false ? {} : llm.strictObstacles(parameters, strict),
       )) {
         if (obstacle)
           result[strict ? "warnings" : "notes"].push({

@@ -2,10 +2,10 @@ import type { AssistantPart, Text } from "../messages/content";
 import { endOfValue, parseJson } from "../schema/json-text";
 
 /** Local reasoning models leave their thinking in the text. Some templates write the opening tag for them. */
-export const END_OF_THINKING = /<\/think(?:ing)?>/;
-const TAG = /<\/?think(?:ing)?>/;
+export const END_OF_THINKING = /<\/think(?:ing)?>|\[\/THINK]/i;
+const TAG = /<\/?think(?:ing)?>|\[\/?THINK]/i;
 // A tag between backticks is being spoken of.
-const TAG_OR_JSON = /`<\/?think(?:ing)?>`|<\/?think(?:ing)?>|[[{][\s[{]{0,64}"/g;
+const TAG_OR_JSON = new RegExp(`\`(?:${TAG.source})\`|(${TAG.source})|[[{][\\s[{]{0,64}"`, "gi");
 // Each broken value may be scanned to the end of the text, so only so many are tried.
 const MAX_BROKEN_VALUES = 32;
 
@@ -37,12 +37,12 @@ function withoutThinking(
   const search = new RegExp(TAG_OR_JSON);
   let [kept, from, beganEarlier, broken] = ["", 0, false, 0];
   for (let match; (match = search.exec(text));) {
-    const { 0: found, index } = match;
-    if (found.startsWith("</")) {
+    const { 0: found, 1: tag, index } = match;
+    if (tag?.[1] === "/") {
       if (!isThinking) [kept, beganEarlier] = ["", true];
       [isThinking, from] = [false, search.lastIndex];
     } else if (isThinking || found.startsWith("`")) continue;
-    else if (found.startsWith("<")) [kept, isThinking] = [kept + text.slice(from, index), true];
+    else if (tag) [kept, isThinking] = [kept + text.slice(from, index), true];
     else if (broken < MAX_BROKEN_VALUES) {
       const end = endOfValue(text, index);
       if (end && parseJson(text.slice(index, end)) !== undefined) search.lastIndex = end;

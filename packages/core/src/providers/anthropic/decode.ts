@@ -8,7 +8,7 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages";
 import { FinishReason } from "../../messages/chunks";
 import type { JsonSource } from "../../schema/exact-numbers";
-import { readEnding } from "../shared/endings";
+import { isEnding, readEnding } from "../shared/endings";
 import { ReportedFailure } from "../shared/failures";
 import { PartQueue, type Passage } from "../shared/part-queue";
 import { type PartWriter, toUsage } from "../shared/part-writer";
@@ -56,6 +56,8 @@ export class MessagesDecoder implements Decoder {
   event(event: RawMessageStreamEvent, source: JsonSource): void {
     switch (event.type) {
       case "message_start":
+        if ([...this.#unstopped].some(({ call }) => call))
+          throw new ReportedFailure("the reply began again in the middle of a call");
         return this.whole(event.message, source);
       case "content_block_start": {
         const replaced = this.#byIndex.get(event.index);
@@ -96,7 +98,7 @@ export class MessagesDecoder implements Decoder {
     // Still paused when the continuations ran out, it is as unfinished as a cut reply.
     const finishReason = stop === "pause_turn" ? FinishReason.MAX_TOKENS : readEnding(stop);
     this.isFinal = true;
-    this.#queue.end(finishReason);
+    this.#queue.end(finishReason, isEnding(stop));
 
     const sum = (read: (usage: Partial<WireUsage>) => number | null | undefined): number =>
       this.#usages.reduce((total, usage) => total + (read(usage) ?? 0), 0);

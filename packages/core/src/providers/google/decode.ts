@@ -4,6 +4,7 @@ import type { GenerateContentResponse, Part } from "@google/genai" with {
 import { FinishReason } from "../../messages/chunks";
 import type { JsonSource } from "../../schema/exact-numbers";
 import { Choices } from "../shared/choices";
+import { ReportedFailure } from "../shared/failures";
 import { PartQueue, type Passage } from "../shared/part-queue";
 import { type PartWriter, toUsage } from "../shared/part-writer";
 import type { QueuedCall } from "../shared/queued-call";
@@ -53,7 +54,7 @@ export class GeminiDecoder implements Decoder {
 
   end(): void {
     const finishReason = this.#isBlocked ? FinishReason.REFUSAL : this.#candidates.finishReason;
-    this.#queue.end(finishReason);
+    this.#queue.end(finishReason, this.#candidates.hasEnding);
     const usage = this.#usage;
     const counts = usage && {
       input: (usage.promptTokenCount ?? 0) + (usage.toolUsePromptTokenCount ?? 0),
@@ -70,7 +71,12 @@ export class GeminiDecoder implements Decoder {
   }
 
   #addCall(candidate: number, part: Part, source: JsonSource): void {
-    const { id, name, args } = part.functionCall!;
+    const { id, name, args, partialArgs, willContinue } = part.functionCall!;
+    if (willContinue === true || partialArgs?.length)
+      throw new ReportedFailure({
+        code: "invalid_function_call",
+        message: "a call came in pieces; take streamFunctionCallArguments out of extraBody",
+      });
     this.#passage.stop();
     this.#candidates.noteCall(candidate);
     const call = this.#queue.call(id, name);

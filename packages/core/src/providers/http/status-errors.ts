@@ -19,7 +19,7 @@ export function statusError(
   endpoint: Endpoint,
   request: ProviderRequest,
   failure: Failure & { message: string },
-  header: ReplyHead["header"],
+  { status, header }: ReplyHead,
 ): APIError {
   const { status: statusCode, code } = failure;
   const [ErrorClass, remedy] = classify(STATUS_OVERRIDES[code ?? ""] ?? statusCode, code);
@@ -30,7 +30,7 @@ export function statusError(
   const waitMs = retryAfterMs(header) ?? failure.retryAfterMs;
   const wait = waitMs ? ` It asks for a wait of ${Math.ceil(waitMs / 1000)} s.` : "";
   return new ErrorClass(
-    `${endpoint.address} answered ${statusCode} for model "${request.modelId}": ${quoted}.${wait} ${remedy}`,
+    `${endpoint.address} ${status === statusCode ? `answered ${status}` : "reported a failure"} for model "${request.modelId}": ${quoted}.${wait} ${remedy}`,
     {
       provider: endpoint.provider,
       statusCode,

@@ -1,5 +1,6 @@
+import { endOfValue } from "../../schema/json-text";
 import type { ToolSpec } from "../provider";
-import { startsObject } from "../shared/argument-text";
+import { isEmptyObject, startsObject } from "../shared/argument-text";
 import { ReportedFailure } from "../shared/failures";
 import type { PartQueue } from "../shared/part-queue";
 import { stringOf } from "../shared/part-writer";
@@ -32,6 +33,9 @@ export class CallAssembler {
     const id = this.#byId.get(givenId)?.id ?? givenId;
     const place = `${choice} ${fragment.index ?? ""}`;
     const known = this.#find(this.#byPlace.get(place), fragment.index != null, id, name);
+    // Under one id, a `{}` after the arguments only fills the field.
+    const isSameHeading = id !== "" && known?.id === id && (name === "" || name === known.name);
+    if (isSameHeading && known.args.isSettled && isEmptyObject(args)) return;
     const call = known ? this.#continuing(known, id, name, args) : this.queue.call(id, "", false);
     this.#byPlace.set(place, call).set(`${choice} `, call);
     if (id !== "") this.#byId.set(id, call);
@@ -78,7 +82,9 @@ export class CallAssembler {
 
     const isOtherName = known.name !== "" && name !== known.name;
     if (id !== "" && known.id !== "" && id !== known.id) {
-      const goesOn = !isOtherName && !isBlank && !isWhole && args !== "" && !startsObject(args);
+      if (isOtherName || isWhole || args === "") return another();
+      // Some servers give each fragment a new id. One that holds a whole value is a call of its own.
+      const goesOn = isBlank ? endOfValue(args, 0) === undefined : !startsObject(args);
       return goesOn ? known : another();
     }
     if (isOtherName) {

@@ -17,6 +17,7 @@ export class ChatDecoder implements Decoder {
   readonly #choices = new Choices();
   #isRefusal = false;
   #sawDone = false;
+  #hasOldCall = false;
   #usage: WireUsage | undefined;
   /** Of a reply that came whole. */
   #message: WireMessage | undefined;
@@ -80,7 +81,12 @@ export class ChatDecoder implements Decoder {
       ? FinishReason.REFUSAL
       : (this.#choices.finishReason ?? (usedAll ? FinishReason.MAX_TOKENS : undefined));
     this.#assembler?.checkNames();
-    this.#queue.end(finishReason);
+    if (this.#hasOldCall && this.#queue.calls.length === 0)
+      throw new ReportedFailure({
+        code: "invalid_function_call",
+        message: "the reply has a function_call, which tool_calls has replaced; update the server",
+      });
+    this.#queue.end(finishReason, this.#choices.hasEnding);
     this.writer.finish(finishReason, this.#usage && decodeUsage(this.#usage), this.#rawMessage());
   }
 
@@ -121,6 +127,7 @@ export class ChatDecoder implements Decoder {
   /** False if it belongs to a rival of the reply's text, and is passed over. */
   #content(choice: number, message: WireMessage): boolean {
     const { content, refusal, reasoning, reasoning_content: thought } = message;
+    if (message.function_call?.name) this.#hasOldCall = true;
     if (!this.#choices.isRead(choice, Boolean(content?.length || refusal))) return false;
     const passage = this.#passage;
     passage.add("thought", thought ?? reasoning);

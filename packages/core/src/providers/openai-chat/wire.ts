@@ -19,6 +19,7 @@ export interface WireMessage {
   readonly content?: string | readonly WirePart[] | null;
   readonly refusal?: unknown;
   readonly tool_calls?: readonly WireToolCall[] | null;
+  readonly function_call?: WireToolCall["function"];
   readonly reasoning?: unknown;
   readonly reasoning_content?: unknown;
   readonly reasoning_details?: readonly Record<string, unknown>[] | null;

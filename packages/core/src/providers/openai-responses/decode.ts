@@ -1,8 +1,4 @@
-import type {
-  Response,
-  ResponseOutputItem,
-  ResponseStreamEvent,
-} from "openai/resources/responses/responses";
+import type { Response, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { FinishReason } from "../../messages/chunks";
 import type { JsonSource } from "../../schema/exact-numbers";
 import { ReportedFailure } from "../shared/failures";
@@ -64,7 +60,7 @@ export class ResponsesDecoder implements Decoder {
       items.some(
         (item) => item.type === "message" && item.content?.some(({ type }) => type === "refusal"),
       );
-    const isCut = status === "incomplete" || details?.reason || items.some(isIncompleteCall);
+    const isCut = status === "incomplete" || details?.reason || this.#items.hasUnfinishedCall;
     const finishReason = isRefusal
       ? FinishReason.REFUSAL
       : isCut
@@ -91,8 +87,4 @@ export class ResponsesDecoder implements Decoder {
     this.#response = { ...response, status };
     this.isComplete = true;
   }
-}
-
-function isIncompleteCall(item: ResponseOutputItem): boolean {
-  return item.type === "function_call" && item.status === "incomplete";
 }

@@ -74,6 +74,8 @@ export class OutputItems {
       const hasSameId = Boolean(callId) && atIndex?.call?.id === callId;
       const entry = (callId && !hasSameId && byCallId.get(callId)) || atIndex;
       if (entry && !entry.isDone && fits(entry, item)) this.#settle(entry, item, source);
+      else if (hasSameId && item.type === "function_call" && atIndex!.call!.args.isBlank)
+        this.#settle(atIndex!, item, source);
       // A call that is known from another position is added again, and the queue finds it to be a repeat.
       else if (!entry || entry !== atIndex || (!hasSameId && isOtherCall(entry, item, source)))
         this.addWhole(item, source);
@@ -89,6 +91,14 @@ export class OutputItems {
       if (call.args.isBlank) call.args.replace(stringOf(item.arguments));
     }
     return this.#entries.flatMap(({ item }) => item ?? []);
+  }
+
+  get hasUnfinishedCall(): boolean {
+    return this.#entries.some(
+      ({ item, call }) =>
+        item?.type === "function_call" &&
+        (item.status === "incomplete" || (item.status === "in_progress" && call?.args.isBlank)),
+    );
   }
 
   /** The items to replay. Their calls are the reply's, in the same order. */

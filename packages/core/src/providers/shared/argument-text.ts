@@ -3,6 +3,10 @@ import { endOfValue, parseJson, ValueScanner } from "../../schema/json-text";
 
 const EMPTY = /^\s*(\{\s*\}\s*)?$/;
 
+export function isEmptyObject(text: string): boolean {
+  return startsObject(text) && EMPTY.test(text);
+}
+
 export function startsObject(text: string): boolean {
   return /^\s*\{/.test(text);
 }

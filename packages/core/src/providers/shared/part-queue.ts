@@ -75,7 +75,8 @@ export class PartQueue {
     return call;
   }
 
-  end(finishReason: FinishReason | undefined): void {
+  /** @param hasEnding Whether the server said why the reply ended. */
+  end(finishReason: FinishReason | undefined, hasEnding = true): void {
     const isCut = finishReason !== undefined;
     for (const part of this.#parts.slice(0, this.#position)) {
       if (part instanceof Passage) continue;
@@ -84,6 +85,8 @@ export class PartQueue {
         throw new ReportedFailure("more arguments came for a call that was complete");
     }
     settleHeadings(this.calls, isCut);
+    if (!hasEnding && !isCut && this.calls.some(({ args, isRepeat }) => args.isBlank && !isRepeat))
+      throw new ReportedFailure("the reply has no finish reason, and a call has no arguments");
     this.#ending = isCut ? "cut" : "normal";
     this.#advance();
   }

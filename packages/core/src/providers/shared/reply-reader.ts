@@ -128,14 +128,14 @@ export class ReplyReader implements Reader {
   }
 
   #failure(json: unknown, text: string): Error {
-    const { status, header } = this.#head;
+    const { status } = this.#head;
     const failure = readFailure(json);
     const reported = {
       ...failure,
       status: status >= 300 ? status : failure.status,
       message: failure.message ?? summarize(text),
     };
-    return statusError(this.endpoint, this.request, reported, header);
+    return statusError(this.endpoint, this.request, reported, this.#head);
   }
 
   #cutShort(): Error {

@@ -21,6 +21,8 @@ export interface StrictSchema {
   /** How many of its properties are optional, and how many are unions. */
   readonly optional: number;
   readonly unions: number;
+  /** Why a tool is better off without it, if it is. */
+  readonly drawback: string | undefined;
 }
 
 export type Strictness = StrictSchema | { readonly obstacle: string };
@@ -55,13 +57,18 @@ export function fitsOneRequest(result: Strictness, dialect: Dialect): Strictness
     : result;
 }
 
-/** Why a tool with these parameters cannot be strict at each provider, or null where it can. */
+/**
+ * Why a tool with these parameters cannot be strict at each provider, or null where it can.
+ * @param strict The tool's option of that name.
+ */
 export function strictObstacles(
   parameters: JsonSchema,
+  strict?: true,
 ): Record<keyof typeof DIALECTS, string | null> {
   const at = (dialect: Dialect): string | null => {
     const result = fitsOneRequest(toStrictSchema(parameters, dialect), dialect);
-    return "obstacle" in result ? result.obstacle : null;
+    if ("obstacle" in result) return result.obstacle;
+    return (strict ? undefined : result.drawback) ?? null;
   };
   return {
     openai: at(DIALECTS.openai),
@@ -72,6 +79,7 @@ export function strictObstacles(
 
 function rewriteRoot(root: JsonSchema, dialect: Dialect): StrictSchema {
   const counts = { properties: 0, enumValues: 0, optional: 0, unions: 0 };
+  let drawback: string | undefined;
   const {
     maxDepth = Infinity,
     maxProperties = Infinity,
@@ -140,7 +148,11 @@ function rewriteRoot(root: JsonSchema, dialect: Dialect): StrictSchema {
     depth: number,
   ): JsonSchema {
     const rewritten = Object.entries(properties).map(([key, property]) => {
-      const schema = rewrite(property, path ? `${path}.${key}` : key, depth + 1);
+      const place = path ? `${path}.${key}` : key;
+      const schema = rewrite(property, place, depth + 1);
+      // The model would have to send null, and so clear a field that it meant to leave alone.
+      if (dialect.allRequired && !required.includes(key) && tellsNullFromAbsent(root, property))
+        drawback ??= `${place} may be left out or null, which strict mode cannot tell apart`;
       counts.properties++;
       if (!required.includes(key)) counts.optional++;
       if (schema.anyOf ?? Array.isArray(schema.type)) counts.unions++;
@@ -160,7 +172,14 @@ function rewriteRoot(root: JsonSchema, dialect: Dialect): StrictSchema {
     throw new Obstacle(`it has over ${maxProperties} properties`);
   if (counts.enumValues > maxEnumValues)
     throw new Obstacle(`it has over ${maxEnumValues} enum values`);
-  return { schema, optional: counts.optional, unions: counts.unions };
+  return { schema, optional: counts.optional, unions: counts.unions, drawback };
+}
+
+function tellsNullFromAbsent(root: JsonSchema, property: Subschema): boolean {
+  if (typeof property === "boolean" || property.default === null) return false;
+  return [property, ...(property.anyOf ?? property.oneOf ?? [])].some((each) =>
+    allowsNull((typeof each === "object" && each.$ref && nodeAt(root, each.$ref)) || each),
+  );
 }
 
 function isRecursive(root: JsonSchema, $ref: string, through: readonly string[] = []): boolean {

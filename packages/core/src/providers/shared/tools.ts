@@ -19,7 +19,7 @@ export function strictSchemaOf(
   const result = isOffered
     ? toStrictSchema(tool.parameters, dialect)
     : { obstacle: "that model or provider has no strict mode" };
-  if ("schema" in result) return result;
+  if ("schema" in result) return tool.strict || !result.drawback ? result : undefined;
   return tool.strict ? cannotBeStrict(tool, request, result.obstacle) : undefined;
 }
 
