@@ -37,12 +37,16 @@ export class WatchedContext extends ExecutionContextHost {
   }
 }
 
-/** The running request, with a tool or call as its class and handler. */
+/**
+ * The running request, with a tool or call as its class and handler.
+ * @param request What stands in the place of the request.
+ */
 export function contextFor(
   incoming: ArgumentsHost,
   method: Method | MethodRequest,
+  request: unknown = incoming.getArgByIndex(0),
 ): WatchedContext {
-  const [request, response, ...rest] = incoming.getArgs<unknown[]>();
+  const [, response, ...rest] = incoming.getArgs<unknown[]>();
   const args = [request, incoming.getType() === "http" ? inert(response) : response, ...rest];
   const { self, ctx, args: values, toolCall } = method as MethodRequest;
   const toolRequest = toolCall && { self, ctx, args: values, toolCall };

@@ -1,11 +1,13 @@
 import { type CanActivate, ForbiddenException, type Type } from "@nestjs/common";
 import { isObservable, lastValueFrom } from "rxjs";
+import { llm } from "toolscope";
 import type { Method, MethodRequest } from "toolscope/integration";
 import type { Wrapper } from "./application";
 import { contextFor, noRequest } from "./execution-context";
 import { parametersOf } from "./parameters";
 import { hasOwnLimit, indifferenceTest, isThrottler } from "./rate-limiters";
 import { ambientScopes } from "./requests";
+import { watchRouteInput } from "./route-input";
 import type { Scope } from "./scope";
 
 const GUARDS = "__guards__";
@@ -47,7 +49,21 @@ async function runGuards(scope: Scope, subject: Subject): Promise<void> {
     await passing;
   }
   for (const guard of own)
-    await ask(await instanceOf(scope, guard, Class, subject), scope, subject);
+    await askOwn(await instanceOf(scope, guard, Class, subject), scope, subject);
+}
+
+/** Also rejects if the guard has judged the route's input in the place of the tool's argument. */
+async function askOwn(guard: CanActivate, scope: Scope, subject: Subject): Promise<void> {
+  let mistaken: string | undefined;
+  const request = watchRouteInput(
+    scope.incoming!.getArgByIndex(0),
+    "args" in subject ? subject.args : undefined,
+    (input) => (mistaken ??= input),
+  );
+  if ((await ask(guard, scope, subject, request)) || mistaken === undefined) return;
+  throw new llm.UsageError(
+    `${guard.constructor.name} checked the route's ${mistaken}, but ${subject.Class.name}.${String(subject.key)} is given another value of that name. Check toolRequestOf(context).args or, if the two are unrelated, rename the parameter.`,
+  );
 }
 
 /** Resolves with whether their answers hold for later calls of the method too. */
@@ -80,8 +96,13 @@ async function runOuterGuards(
 }
 
 /** Rejects if the guard refuses, and otherwise resolves with whether it read the tool call. */
-async function ask(guard: CanActivate, scope: Scope, subject: Subject): Promise<boolean> {
-  const context = contextFor(scope.incoming!, subject);
+async function ask(
+  guard: CanActivate,
+  scope: Scope,
+  subject: Subject,
+  request?: unknown,
+): Promise<boolean> {
+  const context = contextFor(scope.incoming!, subject, request);
   const answer = await guard.canActivate(context);
   if (isObservable(answer) ? await lastValueFrom(answer, { defaultValue: false }) : answer)
     return context.sawToolRequest;

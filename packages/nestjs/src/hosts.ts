@@ -28,11 +28,12 @@ function findHost(self: object | undefined, clues: HostClues): Host | undefined 
   return providing.length > 1 ? undecided(self!) : undefined;
 }
 
-function explicitScope(
-  self: object | undefined,
-  { ctx, signals = [], outer }: HostClues,
-): Scope | undefined {
-  return scopeOf([ctx, ...signals, outer, self]) ?? ambientScopes.getStore()?.granted;
+function explicitScope(self: object | undefined, clues: HostClues): Scope | undefined {
+  return scopeInClues(clues) ?? scopeOf([self]) ?? ambientScopes.getStore()?.granted;
+}
+
+function scopeInClues({ ctx, signals = [], outer }: HostClues): Scope | undefined {
+  return scopeOf([ctx, ...signals, outer]);
 }
 
 function hostFor(scope: Scope): Host {
@@ -49,10 +50,10 @@ function hostFor(scope: Scope): Host {
     authorize: (request) => authorizeTool(scope, request),
     authorizeCall: (self, method) => authorizeCall(scope, self, method),
     inject: (request) => injectParameters(scope, request),
-    // A conversation that has a request keeps it, whoever goes on with it.
+    // A conversation that has a request keeps it, unless it is given the context of another.
     forTool(self, clues) {
-      const given = scope.hasRequest ? undefined : explicitScope(self, clues);
-      return given?.application === application ? hostFor(given) : undefined;
+      const given = scope.hasRequest ? scopeInClues(clues) : explicitScope(self, clues);
+      return given !== scope && given?.application === application ? hostFor(given) : undefined;
     },
   };
   if (scope.hasRequest) ownScopes.set(host, scope);

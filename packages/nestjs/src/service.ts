@@ -17,7 +17,7 @@ export interface RunOptions {
 
 /** What `ToolscopeService.context` takes. */
 export interface ContextOptions<Deps> extends RunOptions {
-  request: object;
+  request: object | undefined;
   deps: Deps;
   signal?: AbortSignal | undefined;
 }

@@ -115,3 +115,19 @@ test("with no request, a marked tool is refused wherever it is offered from", as
     restoredInRun: { results: ["wiped", "1 orders of admin at undefined"] },
   });
 });
+
+test("a guard that checks the route's parameter does not clear another value of it", async () => {
+  const user = newUser("guest");
+  const calls = [user, "admin"].map((owner) => ["profile", { owner }]);
+  expect(await post(`users/${user}`, user, calls)).toMatchObject({
+    results: [`profile of ${user}`, REFUSED],
+    causes: ["undefined", expect.stringMatching(/OwnerGuard checked the route's params\.owner/)],
+  });
+});
+
+test("a shared conversation runs as the user whose context goes on with it", async () => {
+  const results = [];
+  for (const role of ["admin", "guest", "admin"])
+    results.push(...(await post("room", newUser(role), [["wipe"]])).results);
+  expect(results).toEqual(["wiped", REFUSED, "wiped"]);
+});
