@@ -32,7 +32,20 @@ interface Rename extends Pick<Payee, "role"> {
 }
 type DeepPartial<T> = { [Key in keyof T]?: T[Key] extends object ? DeepPartial<T[Key]> : T[Key] };
 
+/** Like NestJS's, it keeps its parent's initializers. */
+const PartialType = <T>(Base: new () => T) => Base as new () => Partial<T>;
+class Plan {
+  seats: number = 1;
+  tier: string = "free";
+}
+class PlanPatch extends PartialType(Plan) {
+  @IsString() reason: string = "none";
+}
+
 class Payees {
+  @tool patch(value: PlanPatch) {
+    return value;
+  }
   @tool partial(value: Partial<Payee>) {
     return value;
   }
@@ -146,4 +159,12 @@ test("a date is the instant that its text names, however that is spelled", async
     ),
     { seed: 12, numRuns: 50 },
   );
+});
+
+test("a PartialType does not fill unsent fields with its parent's defaults", async () => {
+  expect({ ...((await send("patch", { tier: "pro" })).output as object) }).toEqual({
+    tier: "pro",
+    reason: "none",
+  });
+  expect(JSON.stringify(toolNamed(new Payees(), "patch").parameters)).not.toContain("free");
 });

@@ -6,6 +6,10 @@ import { as, Bank } from "./fixtures/bank";
 const COPIES = {
   spread: (toolCall: llm.ToolCall) => ({ ...toolCall }),
   JSON: (toolCall: llm.ToolCall) => JSON.parse(JSON.stringify(toolCall)) as llm.ToolCall,
+  respaced: (toolCall: llm.ToolCall) => ({
+    ...toolCall,
+    args: JSON.stringify(JSON.parse(toolCall.args), null, 1),
+  }),
 };
 const proposing = (toolCall: ScriptedCall) => scriptedModel(() => ({ toolCalls: [toolCall] }));
 const EMAIL = { name: "email", args: { to: "a" } };

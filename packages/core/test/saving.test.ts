@@ -106,6 +106,37 @@ describe("a loaded response", () => {
     ]);
   });
 
+  test("does not say that a write was denied, if a copy has run it", async () => {
+    const saved = (await pause()).save();
+    const [approving, denying] = [await load(saved), await load(saved)];
+    approving.approve("refund_3");
+    denying.deny("refund_3");
+    const { modelText } = (await approving.executeTools()).at(-1)!;
+    expect((await denying.executeTools()).at(-1)).toMatchObject({ error: null, modelText });
+  });
+
+  test("keeps its call's timeoutMs", async () => {
+    const timeouts: unknown[] = [];
+    const middleware: llm.Middleware[] = [
+      { request: (request, next) => (timeouts.push(request.timeoutMs), next()) },
+    ];
+    const saved = (await pause(new Bank(), { timeoutMs: 54_321 })).save();
+    await finish(await load(saved, { middleware }));
+    expect(timeouts).toEqual([54_321]);
+  });
+
+  test("is refused if a call that waits for approval would run without it", async () => {
+    const pay = (write: llm.WriteKind) => [
+      llm.tool({ name: "pay", parameters: { type: "object" }, write, run: () => "paid" }),
+    ];
+    server.script(calls(["pay"]));
+    const saved = (await new llm.Model(MODEL).call("Go.", { tools: pay("confirm") })).save();
+    const tools = pay("idempotent");
+    await expect(load(saved, { tools })).rejects.toThrow(/"pay" waits for approval/);
+    const accepted = await load(saved, { tools, acceptToolChanges: true });
+    expect(await accepted.executeTools()).toMatchObject([{ result: "paid" }]);
+  });
+
   test("shares one run of each write with its copies, at once or later", async () => {
     const bank = new Bank();
     const saved = (await pause(bank)).save();
@@ -362,10 +393,10 @@ describe("changed code", () => {
   });
 });
 
-// The fixture stands for what users have stored. Never edit or regenerate it.
-test("a version 1 file opens, whole", async () => {
+// The fixtures stand for what users have stored. Never edit or regenerate them.
+test.each([1, 2])("a version %i file opens, whole", async (version) => {
   const bank = new Bank();
-  const text = readFileSync(join(__dirname, "fixtures/saved-v1.json"), "utf8");
+  const text = readFileSync(join(__dirname, `fixtures/saved-v${version}.json`), "utf8");
   const sent = await finish(await load(text, { tools: [bank], secret: SECRET }));
   expect(sent).toEqual(await finish(await pause()));
   expect(sent.messages[1].content).toEqual([

@@ -114,3 +114,45 @@ test("another conversation neither waits nor gets the key", async () => {
   expect(new Set(keys).size).toBe(2);
   release();
 });
+
+test("a conversation that goes on by its messages waits too, and has the key", async () => {
+  const { keys, release, tools } = shop();
+  const model = scriptedModel([charges("{}"), "It timed out.", charges("{}")]);
+  const { messages } = await (await model.call("Charge.", { tools })).runTools();
+  const waiting = told(await model.call([...messages, llm.messages.user("Again.")], { tools }));
+  await sleep(5);
+  expect(keys).toHaveLength(1);
+  release();
+  await waiting;
+  expect(keys).toEqual([keys[0], keys[0]]);
+});
+
+const raise = (error: Error) => Promise.reject(error);
+test.each<[string, () => unknown, boolean]>([
+  ["throws", () => raise(new Error("ECONNRESET")), true],
+  ["returns what cannot be written", () => new Date(Number.NaN), true],
+  ["throws a ToolError", () => raise(new llm.ToolError("Declined.")), false],
+])("the repeats of a write that %s", async (_what, run, keepsKey) => {
+  const keys: string[] = [];
+  const currency = { type: "string", default: "EUR" } as const;
+  const charge = llm.tool({
+    name: "charge",
+    parameters: {
+      type: "object",
+      properties: { currency, lines: { type: "array", items: { properties: { currency } } } },
+    },
+    write: "idempotent",
+    run: (_args, ctx) => (keys.push(ctx.idempotencyKey), run()),
+  });
+  const spellings = [
+    '{"lines":[{}]}',
+    '{"lines":[{"currency":"EUR"}],"currency":"EUR"}',
+    '{"lines":[{"currency":null}],"currency":null}',
+    '{"lines":[{"currency":"USD"}]}',
+  ];
+  const model = scriptedModel([...spellings.map((args) => charges(args)), "Done."]);
+  const first = await model.call("Charge.", { tools: [charge] });
+  await first.executeTools();
+  await (await llm.restore(first.save(), { tools: [charge] })).runTools();
+  expect(keys.map((key) => key === keys[0])).toEqual([true, keepsKey, keepsKey, false]);
+});

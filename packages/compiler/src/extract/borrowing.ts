@@ -56,7 +56,10 @@ function inherits(
 /** How the checker records that a mapped type made a property. It has no public form. */
 interface MappedSymbol {
   readonly links?: {
-    readonly mappedType?: { readonly declaration: ts.MappedTypeNode };
+    readonly mappedType?: {
+      readonly declaration: ts.MappedTypeNode;
+      readonly modifiersType?: ts.Type;
+    };
     readonly syntheticOrigin?: ts.Symbol;
   };
 }
@@ -68,4 +71,11 @@ export function isLoosened(property: ts.Symbol): boolean {
   if (mappedType?.declaration.questionToken) return true;
   if (syntheticOrigin) return isLoosened(syntheticOrigin);
   return !property.declarations?.some((each) => (each as ts.PropertyDeclaration).questionToken);
+}
+
+/** The types that mapped types, such as `Omit`, have taken a property from, nearest first. */
+export function sourcesOf(property: ts.Symbol): ts.Type[] {
+  const { mappedType, syntheticOrigin } = (property as MappedSymbol).links ?? {};
+  const source = mappedType?.modifiersType;
+  return source && syntheticOrigin ? [source, ...sourcesOf(syntheticOrigin)] : [];
 }

@@ -147,10 +147,12 @@ function noteClass(
     .filter(({ key, name }) => key !== name)
     .map(({ key, name }) => [key, name] as const);
   const transformed = properties.filter((property) => property.transformed).map(({ key }) => key);
+  const undefaulted = properties.filter((property) => property.losesDefault).map(({ key }) => key);
   const dto = {
     name: declaration.name?.text ?? "default",
     ...(renamed.length > 0 && { renamed: Object.fromEntries(renamed) }),
     ...(transformed.length > 0 && { transformed }),
+    ...(undefaulted.length > 0 && { undefaulted }),
     ...(borrowed && { borrowed }),
   };
   return generator.classes.push({ declaration, dto }) - 1;

@@ -17,6 +17,8 @@ export interface Property {
   readonly schema: Draft;
   readonly required: boolean;
   readonly transformed: boolean;
+  /** Whether the default that it inherits must not apply. */
+  readonly losesDefault: boolean;
   readonly symbol: ts.Symbol;
 }
 
@@ -114,7 +116,9 @@ export function describeProperty(
     if (!(transformed && generator.beforeTransforms)) applyRules(checker, described, levels);
     return mustBeSet ? withoutNull(described) : described;
   });
-  const fallback = initializer && constantOf(checker, initializer);
+  // As a patch, a PartialType would otherwise overwrite what was not sent with its parent's default.
+  const losesDefault = initializer !== undefined && isMapped && isLoosened(symbol);
+  const fallback = initializer && !losesDefault ? constantOf(checker, initializer) : undefined;
   if (fallback !== undefined) schema.default = fallback;
 
   return {
@@ -123,6 +127,7 @@ export function describeProperty(
     schema,
     required,
     transformed,
+    losesDefault,
     symbol,
   };
 }

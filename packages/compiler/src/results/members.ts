@@ -1,5 +1,5 @@
 import { docsOf, isHidden } from "../docs/comment";
-import { decoratorsOf } from "../extract/decorators";
+import { decoratorsOf, optionValue } from "../extract/decorators";
 import { withOverridden } from "../extract/properties";
 import { exposedName, isExcluded, transformerDecorator } from "../extract/transforms";
 import { hasModifier } from "../syntax";
@@ -15,6 +15,8 @@ export interface Field {
   readonly sentAs: string | undefined;
   /** Whether a `@Transform` may mask it. */
   readonly transformed: boolean;
+  /** Whether that is likely, since the transform is not there to prepare input for a rule, which may be the project's own. */
+  readonly masked: boolean;
 }
 
 export interface Members {
@@ -57,6 +59,7 @@ function readMembers(checker: ts.TypeChecker, owner: ts.Type): Members {
     if (call && !isExposed) continue;
     const isGetter =
       declaration && ts.isAccessor(declaration) && ts.isClassLike(declaration.parent);
+    const transform = transformerDecorator(checker, decorators, "Transform", "output");
     fields.push({
       name,
       type: call ? call.getReturnType() : declared,
@@ -64,7 +67,11 @@ function readMembers(checker: ts.TypeChecker, owner: ts.Type): Members {
       optional: (flags & ts.SymbolFlags.Optional) !== 0,
       sentAs:
         isGetter && !isExposed ? undefined : (exposedName(checker, decorators, "output") ?? name),
-      transformed: transformerDecorator(checker, decorators, "Transform", "output") !== undefined,
+      transformed: transform !== undefined,
+      masked:
+        transform !== undefined &&
+        (optionValue(checker, transform.args, "toPlainOnly") === true ||
+          !decorators.some(({ from }) => from === "class-validator" || from === "")),
     });
   }
   return { fields, hidden };

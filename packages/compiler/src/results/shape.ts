@@ -6,8 +6,9 @@ import { allowsAbsence } from "../extract/properties";
 import { templatePattern } from "../extract/templates";
 import { hasMarker, isInGeneric, isUnresolved } from "../syntax";
 import { ts } from "../typescript";
-import { branchesOf, contentOf, deliveredBy, memberOf } from "./containers";
+import { branchesOf, contentOf, deliveredBy } from "./containers";
 import { type Field, membersOf } from "./members";
+import { toJsonMethodOf } from "./to-json-method";
 import { UnresolvedFinder } from "./unresolved";
 
 const { TypeFlags } = ts;
@@ -201,7 +202,11 @@ class ShapeReader {
 
   #object(type: ts.Type, id: number, place: Place): ResultNode {
     const { checker } = this;
-    const { fields, hidden } = membersOf(checker, type);
+    const { fields, hidden: own } = membersOf(checker, type);
+    const toJson = toJsonMethodOf(checker, type);
+    const hidden = [
+      ...new Set([...own, ...toJson.hidden.filter((name) => !type.getProperty(name))]),
+    ];
     const index = checker
       .getIndexInfosOfType(type)
       .find(({ keyType }) => !(keyType.flags & NOTHING));
@@ -212,15 +217,8 @@ class ShapeReader {
     if (restPlace?.missing !== undefined && index!.type.flags & TypeFlags.Any)
       return this.#nodes[this.#single(index!.type, restPlace) as number]!;
     this.#parts += fields.length + hidden.length;
-    const [toJson, overload] = memberOf(checker, type, "toJSON")?.getCallSignatures() ?? [];
-    const isJsonKnown = !overload && !toJson?.typeParameters;
-    // An ORM's base class has such a toJSON, beside a connection and much else that it leaves out.
-    const base = isJsonKnown ? undefined : toJson?.declaration?.parent;
-    const isMachinery = ({ declaration, type: each }: Field): boolean =>
-      base !== undefined &&
-      base !== type.symbol?.valueDeclaration &&
-      declaration?.parent === base &&
-      !isScalar(branchesOf(each));
+    const isMachinery = (field: Field): boolean =>
+      toJson.isMachinery(field) && !isScalar(branchesOf(field.type));
     this.#details.set(id, {
       name: (type.aliasSymbol ?? type.symbol)?.name ?? "",
       fields: fields.filter((field) => !isMachinery(field)),
@@ -232,23 +230,36 @@ class ShapeReader {
       const types = branchesOf(each);
       return [name, this.#union(types, this.#placeOf(types, declaration, place))] as const;
     });
-    const optional = fields
-      .filter((field) => field.optional || allowsAbsence(field.type))
-      .map(({ name }) => name);
+    const namesOf = (test: (field: Field) => boolean): string[] =>
+      fields.filter(test).map(({ name }) => name);
+    const optional = namesOf((field) => field.optional || allowsAbsence(field.type));
+    const lazy = namesOf(
+      (field) =>
+        field.sentAs === undefined ||
+        isMachinery(field) ||
+        branchesOf(field.type).some((each) => each.getProperty("then")),
+    );
+    const masked = namesOf((field) => field.masked);
     const isNarrow = index && !(index.keyType.flags & TypeFlags.String);
     const restPattern = isNarrow ? templatePattern(index.keyType) : undefined;
     return {
       fields: Object.fromEntries(refs),
       ...(optional.length > 0 && { optional }),
       ...(hidden.length > 0 && { hidden }),
+      ...(lazy.length > 0 && { lazy }),
+      ...(masked.length > 0 && { masked }),
       ...(index && { rest: this.#ref(index.type, restPlace!) }),
       ...(restPattern && { restPattern }),
-      ...(toJson && isJsonKnown && this.#throughToJson(toJson, place)),
+      ...(toJson.signature && this.#throughToJson(toJson.signature, id, place)),
     };
   }
 
   /** Where `toJSON` returns anything at all, the type still holds for the fields that it has. */
-  #throughToJson(signature: ts.Signature, place: Place): Pick<ResultObject, "json" | "rest"> {
+  #throughToJson(
+    signature: ts.Signature,
+    id: number,
+    place: Place,
+  ): Pick<ResultObject, "json" | "rest"> {
     const returned = signature.getReturnType();
     const inner = this.#placeOf(branchesOf(returned), signature.declaration, place);
     const free = returned.getProperties().length === 0 ? returned.getStringIndexType() : undefined;
@@ -256,6 +267,8 @@ class ShapeReader {
       free && free.flags & (TypeFlags.Any | TypeFlags.Unknown) ? free : returned,
       inner,
     );
+    // It returns `{ ...this }`.
+    if (ref === id) return {};
     return ref === "unknown" ? { rest: ref } : { json: ref };
   }
 

@@ -23,13 +23,16 @@ export class ToolNotFoundError extends ToolError {
 /** A tool call failed. Where the tool threw, `cause` is what it threw. */
 export class ToolExecutionError extends ToolError {
   override name = "ToolExecutionError";
+  /** True where the tool may have had its effect all the same, as when a connection broke under it. */
+  declare readonly started?: boolean;
 
   constructor(
     readonly toolName: string,
     message: string,
-    options?: ErrorOptions,
+    options?: ErrorOptions & { readonly started?: boolean },
   ) {
     super(message, options);
+    if (options?.started) this.started = true;
   }
 
   /** Mirascope's name for `cause`. */
@@ -122,7 +125,7 @@ export class ToolCancelledError extends ToolExecutionError {
   /** @param started Whether the tool had started, so that it may have had its effect. */
   constructor(
     toolName: string,
-    readonly started: boolean,
+    override readonly started: boolean,
     reason: string,
   ) {
     super(

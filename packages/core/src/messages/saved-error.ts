@@ -29,8 +29,8 @@ const CLASSES = {
 
 export function saveError(error: Error): SavedError {
   const kind = Object.entries(CLASSES).find(([, Class]) => error instanceof Class)?.[0];
-  if (kind === undefined) return { kind: "ToolExecutionError" };
   const { faults, timeoutMs, started } = error as Partial<SavedError>;
+  if (kind === undefined) return { kind: "ToolExecutionError", started };
   return { kind, faults, timeoutMs, started };
 }
 

@@ -65,7 +65,10 @@ export class ToolOutput<Result = unknown> {
       }
     } catch (cause) {
       this.#text = `Tool "${name}" ran, but its result could not be written as JSON.`;
-      error ??= new ToolExecutionError(name, `${this.#text} ${messageOf(cause)}`, { cause });
+      error ??= new ToolExecutionError(name, `${this.#text} ${messageOf(cause)}`, {
+        cause,
+        started: true,
+      });
     }
     const text = modelText ?? this.#text;
     this.#modelText = exceedsBytes(text, MAX_RESULT_BYTES)

@@ -22,6 +22,7 @@ import {
   type StreamResponse,
 } from "../responses/streaming/stream-response";
 import type { Context } from "../tools/context";
+import { unknownWritesIn } from "../tools/dispatch";
 import type { AnyFunction } from "../tools/function-tool";
 import { LIMIT_NAMES, type LimitOptions } from "../tools/limits";
 import type { Authorize, ToolRequest } from "../tools/policy";
@@ -169,8 +170,9 @@ export class Model {
 
   #outgoing<Deps>(content: Content, options: RequestOptions<Deps>, entry: AnyFunction): Outgoing {
     refuseUnknownOptions("Model.call()", options, REQUEST_OPTIONS);
+    const format = toFormat(options.format, entry);
     return {
-      conversation: newConversation(this, options, toFormat(options.format, entry)),
+      conversation: newConversation(this, options, format, unknownWritesIn(content)),
       messages: toMessages(content),
       options,
       toolRounds: 0,

@@ -7,6 +7,7 @@ import { ToolOutput } from "../messages/tool-output";
 import type { Conversation, Turn } from "../responses/conversation";
 import { internals, type Response } from "../responses/response";
 import { type SavedResponse, schemaHash } from "../responses/saved-form";
+import { mayNeedDecision } from "../tools/approvals";
 import { callHash } from "../tools/call-state";
 import { cluesOf } from "../tools/host";
 import { DEFAULT_LIMITS, withLimits } from "../tools/limits";
@@ -63,7 +64,7 @@ export async function restore<Answer = unknown, Deps = unknown>(
     form,
     format?.mode ?? (form.formattingMode === "parser" ? undefined : form.formattingMode),
   );
-  const given = { ...options, [ORIGIN]: origin };
+  const given = { ...options, timeoutMs: form.timeoutMs, [ORIGIN]: origin };
   const conversation: Conversation = {
     ...newConversation(
       options.retry ? withRetry(model, toRetryConfig(options.retry)) : model,
@@ -72,11 +73,26 @@ export async function restore<Answer = unknown, Deps = unknown>(
         tools: form.webSearch ? [...offered, new WebSearchTool()] : offered,
       },
       format,
+      form.unknownWrites,
     ),
     limits,
-    unknownWrites: form.unknownWrites,
   };
-  return internals.open(conversation, turn, undefined, (round) => loadCalls(form, round, changed));
+  return internals.open(conversation, turn, undefined, (round) => {
+    loadCalls(form, round, changed);
+    if (!options.acceptToolChanges) checkStillConfirmed(round);
+  });
+}
+
+function checkStillConfirmed({ states, offered }: Round): void {
+  for (const state of states) {
+    const { name } = state.toolCall;
+    const isPending = state.shown !== undefined && !state.decision && !state.output;
+    if (isPending && !mayNeedDecision(state, offered.get(name))) {
+      throw new RestoreError(
+        `The saved response's call of "${name}" waits for approval, but that tool would now run without one. Give it write: "confirm", or set acceptToolChanges: true.`,
+      );
+    }
+  }
 }
 
 function checkNothingDropped(

@@ -97,6 +97,7 @@ export const SAVED_SCHEMA: JsonSchema = object(
     limits: each(LIMIT_NAMES, orNull(COUNT)),
   },
   {
+    timeoutMs: COUNT,
     formattingMode: { enum: ["strict", "tool", "json", "parser"] },
     toolChoice: {
       anyOf: [{ type: "string", enum: ["auto", "none", "required"] }, object({ name: TEXT })],

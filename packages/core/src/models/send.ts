@@ -30,6 +30,7 @@ export function newConversation<Deps>(
   model: ModelRef,
   options: RequestOptions<Deps>,
   format: Format | undefined,
+  unknownWrites: Conversation["unknownWrites"],
 ): Conversation {
   const { tools, ctx, signal, authorize, middleware = [] } = options;
   const origin = (options as { [ORIGIN]?: Origin<Host> })[ORIGIN] ?? originOf(cluesOf(ctx, signal));
@@ -44,7 +45,7 @@ export function newConversation<Deps>(
     ownMiddleware: middleware.length,
     limits: withLimits(DEFAULT_LIMITS, options),
     bounds: new RunBounds(options),
-    unknownWrites: [],
+    unknownWrites,
     send,
     toModel: modelOf,
   };

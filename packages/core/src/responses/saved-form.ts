@@ -51,6 +51,8 @@ export interface SavedResponse {
   readonly totalUsage: TotalUsage;
   /** Null stands for no limit. */
   readonly limits: Readonly<Record<keyof Limits, number | null>>;
+  /** The limit of each request of the run. */
+  readonly timeoutMs?: number | undefined;
   readonly signature?: string;
 }
 
@@ -91,6 +93,8 @@ export function toSaved(conversation: Conversation, turn: Turn, round: Round): S
     limits: Object.fromEntries(
       Object.entries(limits).map(([name, value]) => [name, value === Infinity ? null : value]),
     ) as SavedResponse["limits"],
+    timeoutMs:
+      conversation.bounds.timeoutMs === Infinity ? undefined : conversation.bounds.timeoutMs,
   };
 }
 

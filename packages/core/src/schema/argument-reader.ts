@@ -1,5 +1,7 @@
+import { canonicalJson } from "./canonical";
 import { Converter, type Step } from "./convert";
 import { withNestedDecoded } from "./decode-nested";
+import { dropDefaults } from "./drop-defaults";
 import { dropNulls } from "./drop-nulls";
 import type { Dto } from "./dto";
 import { findDuplicate } from "./duplicates";
@@ -40,20 +42,31 @@ export class ArgumentReader {
 
   /** `wholes` holds, by position, the instances of destructured class parameters. */
   read(text: string, { withDefaults }: { withDefaults: boolean }): Read | Promise<Read> {
-    let checked: Read;
+    const checked = this.#checkWithinReason(text);
+    if ("faults" in checked) return checked;
+    if (withDefaults) this.#fillDefaults(checked.args, (key) => !this.#isOfClass(key));
+    return this.#conversions.size + this.dtos.length > 0
+      ? this.#build(checked.args, withDefaults)
+      : checked;
+  }
+
+  /** Text that is the same however a call orders, spaces or encodes its arguments, or spells out a default. */
+  meaningOf(text: string): string {
+    const checked = this.#checkWithinReason(text);
+    if ("faults" in checked) return text;
+    this.#validator.allowWorkFor(text.length);
+    return canonicalJson(dropDefaults(this.#validator, this.#validator.root, checked.args));
+  }
+
+  #checkWithinReason(text: string): Read {
     try {
-      checked = this.#check(text, true);
+      return this.#check(text, true);
     } catch (error) {
       // The library spreads its errors into a call, which overflows near 100,000 of them.
       if (error instanceof RangeError)
         return refusal("are too large or too intricate to check; send less at a time");
       throw error;
     }
-    if ("faults" in checked) return checked;
-    if (withDefaults) this.#fillDefaults(checked.args, (key) => !this.#isOfClass(key));
-    return this.#conversions.size + this.dtos.length > 0
-      ? this.#build(checked.args, withDefaults)
-      : checked;
   }
 
   #check(text: string, mayDecode: boolean): Read {

@@ -65,6 +65,8 @@ export class Converter {
     if (dto.borrowed) return this.#buildBorrower(node, value, dto, transformed);
     const instance = this.#fill(node, value, dto, Object.keys(node.properties ?? {}), transformed);
     if (!instance) return undefined;
+    for (const key of dto.undefaulted)
+      if (!Object.hasOwn(value, key)) Reflect.deleteProperty(instance, dto.propertyOf(key));
     // A declared field is an own key even if unsent, and `Object.assign` would copy its undefined.
     for (const key of Object.keys(instance))
       if (instance[key] === undefined) Reflect.deleteProperty(instance, key);

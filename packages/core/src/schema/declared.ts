@@ -174,6 +174,9 @@ export class DeclaredFields {
   readonly required = new Set<string>();
   /** What none of them may show. */
   readonly hidden: ReadonlySet<string>;
+  /** Those that are read through a getter too, if an object has no such property of its own. */
+  readonly readable: readonly string[];
+  readonly masked: ReadonlySet<string>;
   /** For a map's keys and values. */
   readonly entries: readonly [Declared, Declared] | undefined;
   /** For what `toJSON` returns. */
@@ -198,6 +201,9 @@ export class DeclaredFields {
       this.members.set(key, member);
       if (!branches.some(({ optional }) => optional?.includes(key))) this.required.add(key);
     }
+    const lazy = new Set(branches.flatMap((branch) => branch.lazy ?? []));
+    this.readable = [...this.members.keys()].filter((key) => !lazy.has(key) && !(key in {}));
+    this.masked = new Set(branches.flatMap(({ masked = [] }) => masked));
     this.#rest = join(branches.map(({ rest }) => rest));
     this.#restPatterns = branches
       .filter(({ rest }) => rest !== undefined)

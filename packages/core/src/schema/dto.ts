@@ -27,6 +27,10 @@ export class Dto {
     return this.described.borrowed;
   }
 
+  get undefaulted(): readonly string[] {
+    return this.described.undefaulted ?? [];
+  }
+
   get hasRules(): boolean {
     return this.#stages.length > 0;
   }
@@ -78,9 +82,9 @@ export class Dto {
     const renames = Object.entries(this.described.renamed ?? {});
     return errors.flatMap(({ property, constraints = {} }) => {
       const key = renames.find(([, name]) => name === property)?.[0] ?? property;
-      return Object.values(constraints).map((message) => ({
+      return Object.entries(constraints).map(([rule, message]) => ({
         path: formatPath([...path, key]),
-        message,
+        message: message || `does not pass the rule ${rule}`,
       }));
     });
   }

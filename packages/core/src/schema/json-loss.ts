@@ -32,6 +32,8 @@ export function whyNotEmpty(
   if (hasGetters || isSealed)
     return `a ${value.constructor.name}, whose getters and private fields JSON would leave out; give it a toJSON, or @Expose its getters`;
   const required = [...(fields?.required ?? [])];
+  if (ownKeys.length === 0 && required.some((key) => Object.hasOwn(value, key)))
+    return "an object whose fields are not enumerable; return plain data";
   return ownKeys.length > 0 && required.length > 0 && !required.some((key) => ownKeys.includes(key))
     ? `an object with none of the fields that its type declares (${required.slice(0, 5).join(", ")}); correct the return type`
     : undefined;

@@ -16,6 +16,8 @@ export interface DtoClass {
   readonly renamed?: Readonly<Record<string, string>>;
   /** The JSON keys that may have a `@Transform`. */
   readonly transformed?: readonly string[];
+  /** The JSON keys that stay absent if unsent, although the class gives them a default. */
+  readonly undefaulted?: readonly string[];
   /** Set where a plain object, such as a `Partial` of the class, only borrows its decorators. */
   readonly borrowed?: Borrowing;
 }
@@ -46,6 +48,10 @@ export interface ResultObject {
   readonly optional?: readonly string[];
   /** Members that are never sent, whatever else would declare them. */
   readonly hidden?: readonly string[];
+  /** Fields that are sent only as own properties: a class's getters and what an ORM loads lazily. */
+  readonly lazy?: readonly string[];
+  /** Fields that a `@Transform` may mask, which only an instance of their class would apply. */
+  readonly masked?: readonly string[];
   /** The values of other keys: of all, or of those that match `restPattern`. */
   readonly rest?: ResultRef;
   readonly restPattern?: string;

@@ -90,7 +90,8 @@ class Writer {
     let written: unknown;
     if (hasToJson) written = this.#converted(value, declared, fields, typing);
     else if (isList) written = this.#list(value as unknown as Iterable<unknown>, declared, typing);
-    else if (isPlain && !typing && (fields || declared.isAny)) written = this.#plain(value, fields);
+    else if (isPlain && !typing && (fields ? fields.masked.size === 0 : declared.isAny))
+      written = this.#plain(value, fields);
     else if (value instanceof Map) written = this.#map(value, declared, fields, typing);
     else written = this.#instance(value, value, declared, fields, typing);
     open.pop();
@@ -194,16 +195,23 @@ class Writer {
 
     const serializers = this.serializes ? views : [];
     const exposed = isOwn ? serializers.flatMap((view) => view.exposed) : [];
+    const inherited = isOwn
+      ? (fields?.readable.filter((key) => !Object.hasOwn(source, key) && key in source) ?? [])
+      : [];
     const copy: Fields = {};
     let isEmpty = true;
-    for (const key of exposed.length > 0
-      ? new Set([...Object.keys(source), ...exposed])
+    for (const key of exposed.length + inherited.length > 0
+      ? new Set([...Object.keys(source), ...exposed, ...inherited])
       : Object.keys(source)) {
       const property = isOwn ? key : (views[0]?.propertyOf(key) ?? key);
       const allowed = declaredAs(property, key);
       if (!allowed) continue;
       let member = source[key];
       if (typeof member === "function" && exposed.includes(key)) member = member.call(value);
+      if (views.length === 0 && fields?.masked.has(property) && member != null)
+        refuse(
+          `"${property}", which has a @Transform, in an object that is not of its class; return an instance, or give a transform that is only for input { toClassOnly: true }`,
+        );
       const masked = firstOf(serializers, (view) => view.transform(value, property));
       const written = this.#value(
         masked ? masked.value : member,

@@ -2,6 +2,7 @@ import type { ToolExecutionError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import { digest } from "../schema/canonical";
+import { comparable } from "../schema/exact-numbers";
 import type { Checked } from "./definition";
 import type { RunScope } from "./run-scope";
 
@@ -52,4 +53,13 @@ export interface CallState {
 
 export function callHash({ name, args }: ToolCall): string {
   return digest(JSON.stringify([name, args]));
+}
+
+/** A copy may have had its arguments parsed and written again. */
+export function isSameCall(one: ToolCall, other: ToolCall): boolean {
+  return (
+    one.id === other.id &&
+    one.name === other.name &&
+    (one.args === other.args || comparable(one.args) === comparable(other.args))
+  );
 }

@@ -1,6 +1,6 @@
 import { checkTimeout, refuseUnknownOptions, UsageError } from "../errors";
 import { ANSWER_TOOL } from "../messages/content";
-import type { ReadableSchema } from "../schema/argument-reader";
+import { ArgumentReader, type ReadableSchema } from "../schema/argument-reader";
 import type { Finished } from "../schema/explicit-schema";
 import { deepFreeze, type JsonSchema } from "../schema/json-schema";
 import type { Arguments } from "../schema/parse-arguments";
@@ -109,6 +109,8 @@ export class Definition extends ReaderSource {
   readonly authorize: ToolOptions["authorize"];
   readonly write: ToolOptions["write"];
   readonly readOnly: boolean;
+  /** Unlike `reader`, it needs no classes, so it is ready at any time. */
+  #jsonReader: ArgumentReader | undefined;
 
   constructor(
     readonly shape: Shape,
@@ -124,6 +126,10 @@ export class Definition extends ReaderSource {
     this.authorize = options.authorize;
     this.write = options.write;
     this.readOnly = options.readOnly ?? false;
+  }
+
+  meaningOf(args: string): string {
+    return (this.#jsonReader ??= new ArgumentReader(this.shape, [])).meaningOf(args);
   }
 }
 

@@ -1,8 +1,10 @@
 import { refuseUnknownOptions, UsageError } from "../errors";
 import type { ToolCall } from "../messages/content";
+import type { Content } from "../messages/message";
 import { callHomes, type Notes } from "../messages/notes";
 import type { ToolOutput } from "../messages/tool-output";
-import type { CallState } from "./call-state";
+import { isRecord } from "../schema/json-schema";
+import { type CallState, isSameCall } from "./call-state";
 import { Context } from "./context";
 import { cluesOf, hostOf } from "./host";
 import { DEFAULT_LIMITS } from "./limits";
@@ -110,10 +112,18 @@ async function homeOfCopy(
   );
 }
 
-function stateOf({ states }: Round, { id, name, args }: ToolCall): CallState | undefined {
-  return states.find(
-    ({ toolCall }) => toolCall.id === id && toolCall.name === name && toolCall.args === args,
-  );
+function stateOf({ states }: Round, given: ToolCall): CallState | undefined {
+  return states.find(({ toolCall }) => isSameCall(toolCall, given));
+}
+
+/** So that a conversation which goes on by its messages, and not by `resume`, still knows of them. */
+export function unknownWritesIn(content: Content): readonly UnknownWrite[] {
+  const history: readonly unknown[] = Array.isArray(content) ? content : [];
+  const lastCall = history
+    .flatMap((message): unknown => (isRecord(message) ? message.content : []))
+    .findLast((part) => isRecord(part) && part.type === "tool_call");
+  const home = lastCall && rounds.get(lastCall as ToolCall);
+  return home instanceof Round ? home.unknownWrites() : [];
 }
 
 /** Puts a call that the app copied or made under a round's policy, whichever tool is given it. */

@@ -10,19 +10,25 @@ import { sharedWrites } from "./process-memory";
 import { isThenable, type RunScope } from "./run-scope";
 import { trackWrite } from "./unknown-writes";
 
-/** Runs a write of a saved response, unless a copy of that response has. */
-export function onceForAllCopies(
+/** The run of a saved response's write by one of its copies, if there has been one. */
+export function runOfCopy(
   copyId: string,
-  { callKey, toolCall }: CallState,
-  run: () => ToolOutput | Promise<ToolOutput>,
-): ToolOutput | Promise<ToolOutput> {
-  const key = digest(copyId + callKey + callHash(toolCall));
-  const shared = sharedWrites.get(key);
-  if (typeof shared === "string") return new ToolOutput(JSON.parse(shared) as ToolOutputInit);
-  if (shared) return shared;
-  const execution = run();
-  sharedWrites.add(key, Promise.resolve(execution));
-  return execution;
+  state: CallState,
+): ToolOutput | Promise<ToolOutput> | undefined {
+  const shared = sharedWrites.get(sharedKey(copyId, state));
+  return typeof shared === "string" ? new ToolOutput(JSON.parse(shared) as ToolOutputInit) : shared;
+}
+
+export function shareWithCopies(
+  copyId: string,
+  state: CallState,
+  execution: ToolOutput | Promise<ToolOutput>,
+): void {
+  sharedWrites.add(sharedKey(copyId, state), Promise.resolve(execution));
+}
+
+function sharedKey(copyId: string, { callKey, toolCall }: CallState): string {
+  return digest(copyId + callKey + callHash(toolCall));
 }
 
 /** Invokes a tool whose call has passed every check. */
@@ -45,8 +51,10 @@ export function execute(
       scope.isInterrupted ? undefined : unwrap(value),
     );
     if (write) trackWrite(idempotencyKey, work);
-    return scope.wait(work).then(succeeded, (thrown: unknown) => failedWith(toolCall, thrown));
+    return scope
+      .wait(work)
+      .then(succeeded, (thrown: unknown) => failedWith(toolCall, thrown, true));
   } catch (thrown) {
-    return failedWith(toolCall, thrown);
+    return failedWith(toolCall, thrown, true);
   }
 }

@@ -10,17 +10,16 @@ import { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { Interruption } from "./run-scope";
 
-export function failedWith(toolCall: ToolCall, thrown: unknown): ToolOutput {
+/** @param isFromTool Whether the tool itself threw, rather than one of its checks. */
+export function failedWith(toolCall: ToolCall, thrown: unknown, isFromTool = false): ToolOutput {
   if (thrown instanceof Interruption) return failed(toolCall, thrown.error);
   // A tool that only forwards a call may know that its outcome is unknown.
   if (thrown instanceof ToolCancelledError && thrown.started && thrown.toolName === toolCall.name)
     return failed(toolCall, thrown);
-  const error = new ToolExecutionError(toolCall.name, messageOf(thrown), { cause: thrown });
-  return failed(
-    toolCall,
-    error,
-    isMeantForModel(thrown) ? error.message : `Tool "${toolCall.name}" failed.`,
-  );
+  const isForeseen = isMeantForModel(thrown);
+  const options = { cause: thrown, started: isFromTool && !isForeseen };
+  const error = new ToolExecutionError(toolCall.name, messageOf(thrown), options);
+  return failed(toolCall, error, isForeseen ? error.message : `Tool "${toolCall.name}" failed.`);
 }
 
 export function failed(

@@ -58,7 +58,7 @@ export function checkInjected(
   const subject = `Parameter ${position + 1} of the tool ${Class.name}.${key}`;
   throw new SchemaError(
     filled.has(position)
-      ? `${subject} has a NestJS decorator that the compiler did not recognise, so the model could set it. Build again with the current compiler, or read the value from an llm.Context.`
+      ? `${subject} has a NestJS decorator that the compiler did not recognise, so the model could set it. In an override, repeat the decorator. Otherwise build again with the current compiler, or read the value from an llm.Context.`
       : `${subject} has a decorator that does not fill it from a NestJS request. Remove the decorator, or call this method from a @tool that has none.`,
   );
 }

@@ -2,7 +2,7 @@ import { ToolCancelledError, ToolDeniedError, ToolNotFoundError } from "../error
 import type { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { check, readied, type Runnable } from "./checks";
-import { execute, onceForAllCopies } from "./execute";
+import { execute, runOfCopy, shareWithCopies } from "./execute";
 import { failed, failedWith } from "./failures";
 import { hostForTool } from "./host";
 import type { Policy, ToolRun } from "./policy";
@@ -52,6 +52,13 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
   if ("refused" in verdict) return failed(toolCall, verdict.refused);
   if (signal?.aborted)
     return failed(toolCall, new ToolCancelledError(toolCall.name, false, ABORTED));
+  // It is too late to deny what a copy has done, and the model must not be told that it did not run.
+  const copyId = tool.definition().write && attempt.copyId();
+  const shared = copyId && runOfCopy(copyId, state);
+  if (shared) {
+    scope.started = true;
+    return (state.execution = shared);
+  }
   const { decision } = state;
   if (decision?.approved === false)
     return failed(toolCall, new ToolDeniedError(toolCall.name, decision.reason));
@@ -65,9 +72,7 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
 
   state.scope = scope;
   scope.started = true;
-  const { checked } = verdict;
-  const run = (): ToolOutput | Promise<ToolOutput> =>
-    execute(tool, toolCall, checked, scope, state.idempotencyKey);
-  const copyId = tool.definition().write && attempt.copyId();
-  return (state.execution = copyId ? onceForAllCopies(copyId, state, run) : run());
+  state.execution = execute(tool, toolCall, verdict.checked, scope, state.idempotencyKey);
+  if (copyId) shareWithCopies(copyId, state, state.execution);
+  return state.execution;
 }

@@ -1,6 +1,7 @@
 // What the process knows of tool calls across conversations. No entry keeps a conversation alive.
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
+import { isSameCall } from "./call-state";
 
 const MAX_SHARED_WRITES = 10_000;
 const MAX_SHARED_CHARACTERS = 32 * 1024 * 1024;
@@ -21,9 +22,9 @@ class LiveCalls {
   }
 
   /** Some servers give every reply the same ids, so there can be several. */
-  equalTo({ id, name, args }: ToolCall): ToolCall[] {
-    return Array.from(this.#byId.get(id) ?? [], (reference) => reference.deref()).filter(
-      (toolCall): toolCall is ToolCall => toolCall?.name === name && toolCall.args === args,
+  equalTo(copy: ToolCall): ToolCall[] {
+    return Array.from(this.#byId.get(copy.id) ?? [], (reference) => reference.deref()).filter(
+      (toolCall): toolCall is ToolCall => toolCall !== undefined && isSameCall(toolCall, copy),
     );
   }
 }

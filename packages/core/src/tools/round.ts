@@ -52,7 +52,9 @@ export class Round {
   ) {
     this.#isProposed = missingDecision !== undefined;
     this.#unclosed = toolCalls.length;
-    const repeated = repeatedKeys(policy.unknownWrites, toolCalls);
+    const repeated = repeatedKeys(policy.unknownWrites, toolCalls, (name) =>
+      offered.get(name)?.definition(),
+    );
     this.states = toolCalls.map((toolCall, position) => {
       const callKey = `${replyId}-${position}`;
       return { toolCall, callKey, idempotencyKey: repeated[position] ?? callKey };
@@ -84,7 +86,8 @@ export class Round {
   /** The writes whose outcome is unknown, this round's included. */
   unknownWrites(earlier = this.policy.unknownWrites): readonly UnknownWrite[] {
     return this.#writes.reduce(
-      (unknown, state) => afterWrite(unknown, state, outputSoFar(state, ABORTED)),
+      (unknown, state) =>
+        afterWrite(unknown, state, this.#toolOf(state)!.definition(), outputSoFar(state, ABORTED)),
       earlier,
     );
   }

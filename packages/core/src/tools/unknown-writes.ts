@@ -1,38 +1,42 @@
-import { ToolCancelledError, ToolTimeoutError } from "../errors";
+import { ToolCancelledError, ToolExecutionError, ToolTimeoutError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
-import { canonicalJson, digest } from "../schema/canonical";
-import { parseArguments } from "../schema/parse-arguments";
+import { digest } from "../schema/canonical";
+import type { Definition } from "./definition";
 import { runningWrites } from "./process-memory";
 
-/** A write that timed out or was interrupted, so that it may or may not have had its effect. */
+const MAX_UNKNOWN_WRITES = 1000;
+
+/** A write that timed out, was interrupted or broke, so that it may or may not have had its effect. */
 export interface UnknownWrite {
   /** A hash of the tool's name and the arguments' values. */
   readonly intent: string;
   readonly idempotencyKey: string;
 }
 
-export function isOutcomeUnknown(output: ToolOutput | undefined): boolean {
+/** Whether a tool was left behind while it ran. */
+export function wasInterrupted(output: ToolOutput | undefined): boolean {
   const error = output?.error;
   return (
     error instanceof ToolTimeoutError || (error instanceof ToolCancelledError && error.started)
   );
 }
 
-/** The same however the model orders or spaces the arguments. */
-function intentOf({ name, args }: ToolCall): string {
-  const parsed = parseArguments(args);
-  return digest(canonicalJson([name, "args" in parsed ? parsed.args : args]));
+function intentOf({ name, args }: ToolCall, definition: Definition): string {
+  return digest(`${name} ${definition.meaningOf(args)}`);
 }
 
 /** For each call, the key of the write that it repeats, if any. No two get the same. */
 export function repeatedKeys(
   unknown: readonly UnknownWrite[],
   toolCalls: readonly ToolCall[],
+  definitionOf: (name: string) => Definition | undefined,
 ): (string | undefined)[] {
   if (unknown.length === 0) return [];
   const left = [...unknown];
-  return toolCalls.map(intentOf).map((intent) => {
+  return toolCalls.map((toolCall) => {
+    const definition = definitionOf(toolCall.name);
+    const intent = definition?.write && intentOf(toolCall, definition);
     const position = left.findIndex((write) => write.intent === intent);
     return position < 0 ? undefined : left.splice(position, 1)[0]!.idempotencyKey;
   });
@@ -42,12 +46,16 @@ export function repeatedKeys(
 export function afterWrite(
   unknown: readonly UnknownWrite[],
   { toolCall, idempotencyKey }: { toolCall: ToolCall; idempotencyKey: string },
+  definition: Definition,
   output: ToolOutput | undefined,
 ): readonly UnknownWrite[] {
   const isOther = (write: UnknownWrite): boolean => write.idempotencyKey !== idempotencyKey;
-  if (isOutcomeUnknown(output))
-    return [...unknown.filter(isOther), { intent: intentOf(toolCall), idempotencyKey }];
-  return output?.error === null ? unknown.filter(isOther) : unknown;
+  const error = output?.error;
+  if (wasInterrupted(output) || (error instanceof ToolExecutionError && error.started)) {
+    const write = { intent: intentOf(toolCall, definition), idempotencyKey };
+    return [...unknown.filter(isOther), write].slice(-MAX_UNKNOWN_WRITES);
+  }
+  return error === null ? unknown.filter(isOther) : unknown;
 }
 
 export function trackWrite(idempotencyKey: string, work: Promise<unknown>): void {

@@ -3,7 +3,7 @@ import type { CallState } from "./call-state";
 import type { Definition } from "./definition";
 import { notStarted } from "./failures";
 import { RunScope } from "./run-scope";
-import { endOf, isOutcomeUnknown, type UnknownWrite } from "./unknown-writes";
+import { endOf, type UnknownWrite, wasInterrupted } from "./unknown-writes";
 
 /** Waits for earlier rounds' writes that still run, for as long as the call's own tool may take. */
 export async function outwait(
@@ -35,7 +35,7 @@ export function obstacleTo(
   if (endOf(earlier))
     return notStarted(state, "an earlier write is still running. Try again later.");
   // That write may still be running, and this one may depend on it.
-  return writes.some(({ output }) => isOutcomeUnknown(output))
+  return writes.some(({ output }) => wasInterrupted(output))
     ? notStarted(state, "the outcome of an earlier write is unknown.")
     : undefined;
 }
