@@ -11,7 +11,7 @@ import type { ToolOutput } from "../messages/tool-output";
 import { MODEL_VIEW } from "../schema/to-json";
 import type { PendingApproval } from "../tools/call-state";
 import { Context, signalOf } from "../tools/context";
-import { EXECUTE_OPTIONS, registerCall } from "../tools/dispatch";
+import { EXECUTE_OPTIONS, registerCalls } from "../tools/dispatch";
 import { LIMIT_NAMES, type LimitOptions, type Limits, withLimits } from "../tools/limits";
 import { type ExecuteOptions, reportLimit } from "../tools/policy";
 import { Round } from "../tools/round";
@@ -159,7 +159,7 @@ export class Response<Answer = unknown> extends ReplyView<Answer> {
       reply.id,
       () => new ApprovalRequiredError(this),
     );
-    for (const toolCall of this.toolCalls) registerCall(toolCall, this.#round);
+    registerCalls(this.toolCalls, this.#round);
   }
 
   /** The tools that were offered. */

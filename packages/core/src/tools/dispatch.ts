@@ -35,15 +35,18 @@ export function looseRound(
 }
 
 // So that a response's call keeps its decision, output and policy through any toolkit or tool.
-const rounds = callHomes as Notes<ToolCall, Home>;
+// Each call also holds its reply's list, which keeps that known to `liveCalls`.
+const places = callHomes as Notes<ToolCall, { home: Home; toolCalls?: readonly ToolCall[] }>;
 
 /** A round or, while its reply is still streaming, a way to wait for it. */
 export type Home = Round | (() => Promise<Round>);
 
-/** Makes a call of a reply, and each copy of it, lead to the reply's round. */
-export function registerCall(toolCall: ToolCall, home: Home): void {
-  rounds.set(toolCall, home);
-  liveCalls.add(toolCall);
+/** Makes the calls of a reply, and each copy of one, lead to the reply's round. */
+export function registerCalls(toolCalls: readonly ToolCall[], home: Home): void {
+  if (toolCalls.length === 0) return;
+  const place = { home, toolCalls };
+  for (const toolCall of toolCalls) places.set(toolCall, place);
+  liveCalls.add(toolCalls);
 }
 
 /** Python's `execute(ctx, toolCall)` as well as `execute(toolCall, options)`. */
@@ -64,7 +67,7 @@ export async function dispatch(
       ? [args[1] as ToolCall, { ctx: args[0] }]
       : (args as [ToolCall, ExecuteOptions?]);
   refuseUnknownOptions("execute()", options, EXECUTE_OPTIONS);
-  let known = rounds.get(toolCall) ?? own;
+  let known = places.get(toolCall)?.home ?? own;
   const originals = known ? [] : liveCalls.equalTo(toolCall);
   if (originals.length > 0) known = await homeOfCopy(toolCall, originals, offered, options);
   const home = typeof known === "function" ? await known() : known;
@@ -95,7 +98,7 @@ async function homeOfCopy(
 ): Promise<Round | undefined> {
   const tool = offered.get(copy.name);
   const homes = originals.map(async (original) => {
-    const home = rounds.get(original)!;
+    const { home } = places.get(original)!;
     return typeof home === "function" ? home() : home;
   });
   // A round that lacks the tool stays a candidate: its toolChoice may be what ruled the call out.
@@ -122,13 +125,13 @@ export function unknownWritesIn(content: Content): readonly UnknownWrite[] {
   const lastCall = history
     .flatMap((message): unknown => (isRecord(message) ? message.content : []))
     .findLast((part) => isRecord(part) && part.type === "tool_call");
-  const home = lastCall && rounds.get(lastCall as ToolCall);
+  const home = lastCall && places.get(lastCall as ToolCall)?.home;
   return home instanceof Round ? home.unknownWrites() : [];
 }
 
 /** Puts a call that the app copied or made under a round's policy, whichever tool is given it. */
 export function adopt(toolCall: ToolCall, round: Home): void {
-  if (!rounds.get(toolCall)) rounds.set(toolCall, round);
+  if (!places.get(toolCall)) places.set(toolCall, { home: round });
 }
 
 export const EXECUTE_OPTIONS = ["ctx", "approve", "signal"];

@@ -6,26 +6,31 @@ import { isSameCall } from "./call-state";
 const MAX_SHARED_WRITES = 10_000;
 const MAX_SHARED_CHARACTERS = 32 * 1024 * 1024;
 
+type ReplyCalls = WeakRef<readonly ToolCall[]>;
+
 /** The calls of the responses that are still in use, by which a copy of one is recognised. */
 class LiveCalls {
-  readonly #byId = new Map<string, Set<WeakRef<ToolCall>>>();
-  readonly #cleaner = new FinalizationRegistry<[string, WeakRef<ToolCall>]>(([id, reference]) => {
-    const references = this.#byId.get(id)!;
-    if (references.delete(reference) && references.size === 0) this.#byId.delete(id);
+  readonly #byId = new Map<string, Set<ReplyCalls>>();
+  readonly #cleaner = new FinalizationRegistry<[string[], ReplyCalls]>(([ids, reference]) => {
+    for (const id of ids) {
+      const references = this.#byId.get(id);
+      if (references?.delete(reference) && references.size === 0) this.#byId.delete(id);
+    }
   });
 
-  add(toolCall: ToolCall): void {
-    const { id } = toolCall;
-    const reference = new WeakRef(toolCall);
-    this.#byId.set(id, (this.#byId.get(id) ?? new Set()).add(reference));
-    this.#cleaner.register(toolCall, [id, reference]);
+  /** A weak reference is costly, so a reply's calls share one. They are known while the list lives. */
+  add(toolCalls: readonly ToolCall[]): void {
+    const ids = toolCalls.map(({ id }) => id);
+    const reference = new WeakRef(toolCalls);
+    for (const id of ids) this.#byId.set(id, (this.#byId.get(id) ?? new Set()).add(reference));
+    this.#cleaner.register(toolCalls, [ids, reference]);
   }
 
   /** Some servers give every reply the same ids, so there can be several. */
   equalTo(copy: ToolCall): ToolCall[] {
-    return Array.from(this.#byId.get(copy.id) ?? [], (reference) => reference.deref()).filter(
-      (toolCall): toolCall is ToolCall => toolCall !== undefined && isSameCall(toolCall, copy),
-    );
+    return [...(this.#byId.get(copy.id) ?? [])]
+      .flatMap((reference) => reference.deref() ?? [])
+      .filter((toolCall) => isSameCall(toolCall, copy));
   }
 }
 

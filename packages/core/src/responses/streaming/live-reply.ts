@@ -1,6 +1,6 @@
 import type { Chunk } from "../../messages/chunks";
 import type { AssistantPart } from "../../messages/content";
-import { registerCall } from "../../tools/dispatch";
+import { registerCalls } from "../../tools/dispatch";
 import type { Round } from "../../tools/round";
 import { Accumulator, type Reply } from "../accumulator";
 import type { RetryFailure, Sink } from "../conversation";
@@ -31,7 +31,7 @@ export class LiveReply implements Sink {
     const content = this.accumulator!.add(chunk);
     if (content || chunk.type === "stream_open_chunk") this.opening.open();
     const part = content?.type === "tool_call_end_chunk" ? this.accumulator!.lastPart : undefined;
-    if (part?.type === "tool_call") registerCall(part, this.round);
+    if (part?.type === "tool_call") registerCalls([part], this.round);
     return content && this.log.push(content);
   }
 
