@@ -53,9 +53,13 @@ export class ToolOutput<Result = unknown> {
     this.id = id;
     this.name = name;
     this.result = result;
+    let isNarrowed = !declared.isAny;
     try {
       const view = declared.isNothing ? undefined : modelViewOf(result);
-      this.#text = view ?? resultJson(result, declared);
+      const { json, isWhole } =
+        view === undefined ? resultJson(result, declared) : { json: view, isWhole: true };
+      if (isWhole) isNarrowed = false;
+      this.#text = json;
       this.#isJson = view === undefined;
       // Taken from the text, so that the images and what is beside them are declared too.
       const split = this.#isJson && splitImages(result) && splitImages(JSON.parse(this.#text));
@@ -70,6 +74,7 @@ export class ToolOutput<Result = unknown> {
         started: true,
       });
     }
+    if (isNarrowed) remember(result, name, declared);
     const text = modelText ?? this.#text;
     this.#modelText = exceedsBytes(text, MAX_RESULT_BYTES)
       ? `Tool "${name}" ran, but its result was too large to send (over ${MAX_RESULT_BYTES} bytes). Ask it for less.`
@@ -124,12 +129,12 @@ export function outputOf(
   result: unknown,
   signature: Omit<Signature, "bindings">,
 ): ToolOutput {
-  const declared = Declared.by(signature.result);
-  if (!declared.isAny && typeof result === "object" && result !== null)
-    declaredFor.set(
-      result,
-      (declaredFor.get(result) ?? new Map<string, Declared>()).set(name, declared),
-    );
-  const init = { id, name, result, [DECLARED]: declared };
+  const init = { id, name, result, [DECLARED]: Declared.by(signature.result) };
   return new ToolOutput(init);
+}
+
+function remember(result: unknown, name: string, declared: Declared): void {
+  if (typeof result !== "object" || result === null) return;
+  const byName = declaredFor.get(result) ?? new Map<string, Declared>();
+  declaredFor.set(result, byName.set(name, declared));
 }

@@ -11,17 +11,23 @@ const BACK_REFERENCE = "(circular)";
 /** Objects that refer to each other can be reached by very many paths. */
 const MAX_OBJECTS_IN_CYCLES = 100_000;
 
+interface Written {
+  readonly json: string;
+  /** Whether the value was plain data, of which nothing was left out. */
+  readonly isWhole: boolean;
+}
+
 type Fields = Record<string, unknown>;
 /** Gives the class that an enclosing `@Type` names for an object. */
 type Typing = ((member: Fields) => unknown) | undefined;
 
 /** JSON text that keeps what JSON.stringify would lose. It throws where that cannot be done. */
 export function toJson(value: unknown): string {
-  return new Writer(false).write(value, Declared.ANY);
+  return new Writer(false).write(value, Declared.ANY).json;
 }
 
 /** Like `toJson`, with only what is declared, as class-transformer would rename and mask it. */
-export function resultJson(value: unknown, declared: Declared): string {
+export function resultJson(value: unknown, declared: Declared): Written {
   return new Writer(true).write(value, declared);
 }
 
@@ -43,8 +49,9 @@ class Writer {
   /** @param serializes Whether `@Expose`, `@Transform` and `@Type` apply, besides `@Exclude`. */
   constructor(private readonly serializes: boolean) {}
 
-  write(value: unknown, declared: Declared): string {
-    return JSON.stringify(this.#item(value, declared, undefined)) ?? "null";
+  write(value: unknown, declared: Declared): Written {
+    const ready = this.#item(value, declared, undefined);
+    return { json: JSON.stringify(ready) ?? "null", isWhole: ready === value };
   }
 
   /** A value that cannot be left out as a field can, so that JSON would write null for it. */
