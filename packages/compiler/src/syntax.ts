@@ -116,3 +116,7 @@ export function isInGeneric(node: ts.Node): boolean {
     (ts.isClassLike(each) || ts.isFunctionLike(each)) && each.typeParameters !== undefined;
   return ts.findAncestor(node, isGeneric) !== undefined;
 }
+
+export function branchesOf(type: ts.Type): readonly ts.Type[] {
+  return type.isUnion() ? type.types : [type];
+}

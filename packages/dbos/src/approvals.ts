@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { DBOS, type DBOSClient } from "@dbos-inc/dbos-sdk";
 import { llm } from "toolscope";
+import { CHANGED_SINCE_SHOWN } from "toolscope/integration";
 import { step } from "./step";
 import { LATE_NEED } from "./tool-calls";
 
@@ -11,8 +12,6 @@ const DECISION_TOPIC = "toolscope.decision";
 const WAIT_SECONDS = 7 * 24 * 60 * 60;
 
 const RECEIPT_SECONDS = 5;
-const CHANGED =
-  "its arguments no longer come out as they were shown for approval. Call it again, and leave no value to a default.";
 
 /** A write that a workflow is waiting on. */
 export interface PendingApproval {
@@ -60,7 +59,7 @@ export async function awaitDecisions({ runs, pending, decide }: llm.OpenDecision
     decide(
       call.callId,
       hasChanged
-        ? { approved: false, reason: CHANGED }
+        ? { approved: false, reason: CHANGED_SINCE_SHOWN }
         : { approved: message.approved === true, reason: message.reason },
     );
     open.delete(call.id);

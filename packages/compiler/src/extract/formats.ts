@@ -1,5 +1,6 @@
 import { isAmbient, locatorOf } from "../stamp/locator";
 import {
+  branchesOf,
   columnsOf,
   hasMarker,
   hasNamesake,
@@ -156,7 +157,7 @@ function namesClass(checker: ts.TypeChecker, node: ts.Node): node is ts.Expressi
 }
 
 function membersOf(type: ts.Type | undefined): readonly ts.Type[] {
-  return type?.isUnion() ? type.types : type ? [type] : [];
+  return type ? branchesOf(type) : [];
 }
 
 /** Adds a format class to its file's sites, once however often it is used. */

@@ -1,5 +1,5 @@
 import { docsOf, isHidden } from "../docs/comment";
-import { extendedType, hasModifier, unwrap } from "../syntax";
+import { branchesOf, extendedType, hasModifier, unwrap } from "../syntax";
 import { ts } from "../typescript";
 import { isLoosened } from "./borrowing";
 import { constantOf } from "./constants";
@@ -30,7 +30,7 @@ export const HIDDEN_BUT_REQUIRED =
 
 /** Whether a value of this type may be left out. */
 export function allowsAbsence(type: ts.Type): boolean {
-  return (type.isUnion() ? type.types : [type]).some((member) => member.flags & ABSENT);
+  return branchesOf(type).some((member) => member.flags & ABSENT);
 }
 
 /**

@@ -1,10 +1,7 @@
 // The types that only hold or deliver other types.
 import { isBuiltIn } from "../extract/built-ins";
+import { branchesOf } from "../syntax";
 import { ts } from "../typescript";
-
-export function branchesOf(type: ts.Type): readonly ts.Type[] {
-  return type.isUnion() ? type.types : [type];
-}
 
 /** What a function with this return type delivers in the end, through promises and Observables. */
 export function deliveredBy(checker: ts.TypeChecker, type: ts.Type, depth = 0): ts.Type[] {

@@ -208,10 +208,10 @@ function loadCalls(
       throw damaged(`an output does not answer call ${state.toolCall.id}`);
     state.output = output && new ToolOutput(output);
     // An approval holds only for the very call that was approved. A denial always holds.
-    const isSameCall = ({ call }: { call: string }): boolean =>
+    const isUnchanged = ({ call }: { call: string }): boolean =>
       call === callHash(state.toolCall) && !changedTools.has(state.toolCall.name);
-    if (shown && isSameCall(shown)) state.shown = shown.args;
-    if (decision && (isSameCall(decision) || !decision.approved))
+    if (shown && isUnchanged(shown)) state.shown = shown.args;
+    if (decision && (isUnchanged(decision) || !decision.approved))
       state.decision = { approved: decision.approved, reason: decision.reason };
   }
 }

@@ -9,6 +9,7 @@ export function canonicalJson(value: unknown): string {
   );
 }
 
+/** The SHA-256 of a text, in base64url. */
 export function digest(text: string): string {
   // Loaded on demand, since many programs never need it.
   return process

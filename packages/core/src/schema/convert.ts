@@ -1,7 +1,13 @@
 import type { ArgumentFault } from "../errors";
 import type { Dto } from "./dto";
 import { formatPath } from "./faults";
-import { isRecord, type JsonSchema, memberSchema, type Subschema } from "./json-schema";
+import {
+  isPlainObject,
+  isRecord,
+  type JsonSchema,
+  memberSchema,
+  type Subschema,
+} from "./json-schema";
 import { mapMembers } from "./members";
 import type { Arguments } from "./parse-arguments";
 import type { Conversion } from "./signature";
@@ -197,10 +203,7 @@ function standardDate(text: string): string {
 }
 
 function isPlain(value: unknown): value is Arguments {
-  return (
-    isRecord(value) &&
-    Reflect.getPrototypeOf(Reflect.getPrototypeOf(value) ?? Object.prototype) === null
-  );
+  return isRecord(value) && isPlainObject(value);
 }
 
 /** A collection that class-transformer made may still hold members that are not converted. */

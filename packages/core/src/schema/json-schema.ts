@@ -106,3 +106,9 @@ export function allowsNull(schema: Subschema): boolean {
   if (schema.enum) return schema.enum.includes(null);
   return typesOf(schema)?.includes("null") ?? schema.anyOf?.some(allowsNull) ?? false;
 }
+
+/** Also true of an object from another realm, such as a test runner's. */
+export function isPlainObject(value: object): boolean {
+  const prototype = Reflect.getPrototypeOf(value);
+  return prototype === null || Reflect.getPrototypeOf(prototype) === null;
+}

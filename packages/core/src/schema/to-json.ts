@@ -2,6 +2,7 @@ import { isMeantForModel } from "../errors";
 import { ClassView } from "./class-view";
 import { Declared, type DeclaredFields } from "./declared";
 import { whyNotData, whyNotEmpty } from "./json-loss";
+import { isPlainObject } from "./json-schema";
 
 /** A method by which one of Toolscope's own objects says what a model may see of it. */
 export const MODEL_VIEW = Symbol("model view");
@@ -253,12 +254,6 @@ function viewsOf(value: Fields, typing: Typing): ClassView[] {
   return [...new Set(isHeir ? [own, named] : [named, own])].flatMap(
     (Class) => ClassView.of(Class) ?? [],
   );
-}
-
-/** Also true of an object from another realm, such as a test runner's. */
-function isPlainObject(value: object): boolean {
-  const prototype = Reflect.getPrototypeOf(value);
-  return prototype === null || Reflect.getPrototypeOf(prototype) === null;
 }
 
 function firstOf<Found>(

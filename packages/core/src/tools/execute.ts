@@ -10,25 +10,15 @@ import { sharedWrites } from "./process-memory";
 import { isThenable, type RunScope } from "./run-scope";
 import { trackWrite } from "./unknown-writes";
 
-/** The run of a saved response's write by one of its copies, if there has been one. */
-export function runOfCopy(
-  copyId: string,
-  state: CallState,
-): ToolOutput | Promise<ToolOutput> | undefined {
-  const shared = sharedWrites.get(sharedKey(copyId, state));
-  return typeof shared === "string" ? new ToolOutput(JSON.parse(shared) as ToolOutputInit) : shared;
-}
-
-export function shareWithCopies(
-  copyId: string,
-  state: CallState,
-  execution: ToolOutput | Promise<ToolOutput>,
-): void {
-  sharedWrites.add(sharedKey(copyId, state), Promise.resolve(execution));
-}
-
-function sharedKey(copyId: string, { callKey, toolCall }: CallState): string {
+/** What a write is known by in every copy of its saved response. */
+export function sharedKeyOf(copyId: string, { callKey, toolCall }: CallState): string {
   return digest(copyId + callKey + callHash(toolCall));
+}
+
+/** The run of a saved response's write by one of its copies, if there has been one. */
+export function runOfCopy(sharedKey: string): ToolOutput | Promise<ToolOutput> | undefined {
+  const shared = sharedWrites.get(sharedKey);
+  return typeof shared === "string" ? new ToolOutput(JSON.parse(shared) as ToolOutputInit) : shared;
 }
 
 /** Invokes a tool whose call has passed every check. */

@@ -2,10 +2,11 @@ import { ToolCancelledError, ToolDeniedError, ToolNotFoundError } from "../error
 import type { ToolOutput } from "../messages/tool-output";
 import type { CallState } from "./call-state";
 import { check, readied, type Runnable } from "./checks";
-import { execute, runOfCopy, shareWithCopies } from "./execute";
+import { execute, runOfCopy, sharedKeyOf } from "./execute";
 import { failed, failedWith } from "./failures";
 import { hostForTool } from "./host";
 import type { Policy, ToolRun } from "./policy";
+import { sharedWrites } from "./process-memory";
 import { review } from "./review";
 import { ABORTED, isThenable, RunScope } from "./run-scope";
 
@@ -54,7 +55,8 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
     return failed(toolCall, new ToolCancelledError(toolCall.name, false, ABORTED));
   // It is too late to deny what a copy has done, and the model must not be told that it did not run.
   const copyId = tool.definition().write && attempt.copyId();
-  const shared = copyId && runOfCopy(copyId, state);
+  const sharedKey = copyId && sharedKeyOf(copyId, state);
+  const shared = sharedKey && runOfCopy(sharedKey);
   if (shared) {
     scope.started = true;
     return (state.execution = shared);
@@ -73,6 +75,6 @@ export async function pipeline(attempt: Attempt, { toolCall, ctx }: ToolRun): Pr
   state.scope = scope;
   scope.started = true;
   state.execution = execute(tool, toolCall, verdict.checked, scope, state.idempotencyKey);
-  if (copyId) shareWithCopies(copyId, state, state.execution);
+  if (sharedKey) sharedWrites.add(sharedKey, Promise.resolve(state.execution));
   return state.execution;
 }

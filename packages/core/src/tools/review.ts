@@ -4,6 +4,10 @@ import { deepFreeze, isRecord } from "../schema/json-schema";
 import type { CallState, PendingApproval } from "./call-state";
 import type { Checked } from "./definition";
 
+/** The reason that the model is given where a call would run on other values than were approved. */
+export const CHANGED_SINCE_SHOWN =
+  "its arguments no longer come out as they were shown for approval. Call it again, and leave no value to a default.";
+
 /**
  * What a reviewer is shown of a call. From the first time on, the call is held to it: this gives
  * an error if a default, a transform or a policy has made the values come out otherwise since.
@@ -13,10 +17,7 @@ export function review(state: CallState, checked: Checked): PendingApproval | To
   const args = JSON.parse(JSON.stringify(checked.args, whole) ?? "{}") as PendingApproval["args"];
   const shown = digest(canonicalJson(args));
   if ((state.shown ??= shown) !== shown) {
-    return new ToolDeniedError(
-      toolCall.name,
-      "its arguments no longer come out as they were shown for approval. Call it again, and leave no value to a default.",
-    );
+    return new ToolDeniedError(toolCall.name, CHANGED_SINCE_SHOWN);
   }
   state.reviewed = checked;
   return Object.freeze({ id: toolCall.id, name: toolCall.name, args: deepFreeze(args), toolCall });

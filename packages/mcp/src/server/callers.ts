@@ -1,16 +1,11 @@
-import { createHash } from "node:crypto";
 import type { ServerContext } from "@modelcontextprotocol/server";
 import type { llm } from "toolscope";
-import { Caller } from "toolscope/integration";
+import { Caller, digest } from "toolscope/integration";
 
 const MAX_REMEMBERED = 10_000;
 
 export function tokenOf({ http }: ServerContext): string | null | undefined {
   return http?.authInfo?.token ?? http?.req?.headers.get("authorization");
-}
-
-export function hash(text: string): string {
-  return createHash("sha256").update(text).digest("base64");
 }
 
 /** Keeps each client's calls together while some of its writes have an unknown outcome. */
@@ -30,7 +25,7 @@ export class Callers {
     options: llm.ExecuteOptions,
   ): Promise<llm.ToolOutput> {
     const secret = tokenOf(request) ?? request.http?.req?.headers.get("cookie");
-    const id = secret ? hash(secret) : (request.sessionId ?? this.#anonymousId(request));
+    const id = secret ? digest(secret) : (request.sessionId ?? this.#anonymousId(request));
     if (id === undefined) return new Caller(this.toolkit).execute(toolCall, options);
     const caller = this.#known.get(id) ?? new Caller(this.toolkit);
     this.#known.set(id, caller);

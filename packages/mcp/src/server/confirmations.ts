@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { InputRequiredResult, Server, ServerContext } from "@modelcontextprotocol/server";
 import { llm } from "toolscope";
+import { digest } from "toolscope/integration";
 import type { ServerSdk } from "../peers";
-import { hash, tokenOf } from "./callers";
+import { tokenOf } from "./callers";
 
 const ANSWER_KEY = "confirmation";
 const VALID_MS = 10 * 60_000;
@@ -38,7 +39,8 @@ export class Confirmations {
     const json = JSON.stringify(args);
     if (asked?.subject !== subject || asked.expiresAt <= Date.now() || answer.kind !== "elicit")
       throw this.#ask(subject, toolCall.name, json);
-    if (answer.action !== "accept" || asked.shown === hash(json)) return answer.action === "accept";
+    if (answer.action !== "accept" || asked.shown === digest(json))
+      return answer.action === "accept";
     throw new llm.ToolError(
       "its arguments no longer come out as they were shown. Call it again, and leave no value to a default.",
     );
@@ -57,7 +59,7 @@ export class Confirmations {
   #ask(subject: string, name: string, args: string): Question {
     if (this.#open.size >= MAX_OPEN) this.#open.delete(this.#open.keys().next().value!);
     const id = randomUUID();
-    this.#open.set(id, { subject, shown: hash(args), expiresAt: Date.now() + VALID_MS });
+    this.#open.set(id, { subject, shown: digest(args), expiresAt: Date.now() + VALID_MS });
     const { inputRequired } = this.sdk;
     const form = inputRequired.elicit({
       message: `Run ${name} with these arguments?\n${showHidden(args)}`,
@@ -69,7 +71,7 @@ export class Confirmations {
 
 /** The tool, its arguments and who asks. */
 function subjectOf(request: ServerContext, { name, args }: llm.ToolCall): string {
-  return hash(JSON.stringify([name, args, tokenOf(request)]));
+  return digest(JSON.stringify([name, args, tokenOf(request)]));
 }
 
 /** Invisible and direction-changing characters could make the question read as something else. */
