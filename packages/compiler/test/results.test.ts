@@ -146,6 +146,12 @@ describe("in a bundle", () => {
           @tool me(): unknown { return new User(); }
           @tool save(user: User) { return "<" + user.name + ">"; }
         }`,
+      "src/explicit.ts": `import { llm } from "toolscope";
+        const run = async () => new (await import("./user.js")).User();
+        const me = llm.tool({ name: "me", parameters: { type: "object" }, run });
+        void me.execute({ type: "tool_call", id: "1", name: "me", args: "{}" })
+          .then(({ error, modelText }) => console.log(error?.message ?? modelText));`,
+      "launcher.txt": `import(process.argv[2]);`,
       "bundle.mjs": `import toolscope from "@toolscope/compiler/esbuild";
         import { build } from "esbuild";
         const { stamped, ...options } = JSON.parse(process.argv[2]);
@@ -167,6 +173,27 @@ describe("in a bundle", () => {
   test("that cannot load class-transformer, masks hold and transformed arguments are refused", async () => {
     const [me, save] = (await bundled({ external: ["class-transformer"] })).split(/(?<=\n)/);
     expect([me, save]).toEqual([MASKED, expect.stringContaining("include both or leave out both")]);
+  });
+
+  test.each([
+    { format: "cjs", outExtension: { ".js": ".cjs" } },
+    { splitting: true, outExtension: { ".js": ".mjs" }, mainFields: ["module", "main"] },
+  ])("with no plugin and no stamp, a copy that is out of reach is refused: %j", async (options) => {
+    const entry = `./out/explicit${options.outExtension[".js"]}`;
+    const run = async (external: string[]) => {
+      const given = { stamped: true, entryPoints: ["src/explicit.ts"], outfile: "", outdir: "out" };
+      await project.output("node", [
+        "bundle.mjs",
+        JSON.stringify({ ...given, ...options, external }),
+      ]);
+      return Promise.all(
+        [[entry], ["launcher.txt", entry]].map((args) => project.output("node", args)),
+      );
+    };
+    expect(await run(["toolscope"])).toEqual(
+      Array(2).fill(expect.stringContaining("Bundle with Toolscope's plugin")),
+    );
+    expect(await run(["toolscope", "class-transformer"])).toEqual([MASKED, MASKED]);
   });
 
   test("of stamped code, a copy that is out of reach is refused", async () => {

@@ -20,6 +20,7 @@ export type Wrapper = ReturnType<DiscoveryService["getProviders"]>[number];
 @Injectable()
 export class Application implements OnModuleInit, OnApplicationShutdown {
   readonly settings: Host;
+  readonly rateLimiters: readonly Type[];
   /** The request-scoped providers and controllers that have tools or calls. */
   perRequest: readonly Wrapper[] = [];
   #wrappers: ReadonlyMap<unknown, readonly Wrapper[]> | undefined;
@@ -31,6 +32,7 @@ export class Application implements OnModuleInit, OnApplicationShutdown {
     @Inject(ApplicationConfig) readonly config: ApplicationConfig,
   ) {
     this.settings = settingsFrom(options);
+    this.rateLimiters = options.rateLimiters ?? [];
     // Here, since another module's onModuleInit may make a call before this one's has run.
     openApplications.add(this);
   }

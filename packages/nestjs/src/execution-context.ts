@@ -100,6 +100,6 @@ export function nodeResponseOf(context: ArgumentsHost): ServerResponse {
 
 export function noRequest(problem: string): llm.UsageError {
   return new llm.UsageError(
-    `${problem}, and the call has no request. Give it a context that holds the route's @RequestSignal(), or one from ToolscopeService.context({ request, deps }), or make it inside ToolscopeService.run({ request }, …).`,
+    `${problem}, and the call has no request. Give it a context that holds the route's @RequestSignal(), or one from ToolscopeService.context({ request, deps }), or make it inside ToolscopeService.run({ request }, …), before any await.`,
   );
 }

@@ -73,7 +73,7 @@ async function runOuterGuards(
   own: ReadonlySet<Guard>,
 ): Promise<boolean> {
   const route = scope.incoming!;
-  const { config } = scope.application;
+  const { config, rateLimiters } = scope.application;
   const controller = route.getClass();
   const ofRoute = new Set(controller ? guardsOf([controller, route.getHandler()]) : []);
   const guards = [
@@ -89,6 +89,7 @@ async function runOuterGuards(
   const isThrottled = hasOwnLimit([subject.Class, ...subject.methods]);
   let sawArguments = false;
   for (const guard of guards) {
+    if (rateLimiters.some((Class) => guard instanceof Class)) continue;
     if ((isThrottler(guard) && !isThrottled) || isIndifferent?.(guard)) continue;
     if (await ask(guard, scope, subject)) sawArguments = true;
   }

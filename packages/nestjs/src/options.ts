@@ -1,4 +1,4 @@
-import { ConfigurableModuleBuilder } from "@nestjs/common";
+import { type CanActivate, ConfigurableModuleBuilder, type Type } from "@nestjs/common";
 import type { llm } from "toolscope";
 import { checkOptions, type Host, optionRules, ProviderRegistry } from "toolscope/integration";
 
@@ -14,6 +14,8 @@ export interface ToolscopeOptions {
   providers?: readonly ProviderEntry[] | undefined;
   /** Wraps the requests and tool runs of this application alone. */
   middleware?: readonly llm.Middleware[] | undefined;
+  /** The classes of global or route guards that only count requests. They are never asked about a tool. */
+  rateLimiters?: readonly Type<CanActivate>[] | undefined;
 }
 
 const definition = new ConfigurableModuleBuilder<ToolscopeOptions>()
@@ -30,6 +32,10 @@ export function settingsFrom(options: ToolscopeOptions): Host {
         Array.isArray(list) && list.every((entry: Partial<ProviderEntry>) => entry?.provider),
     ],
     middleware: optionRules.list,
+    rateLimiters: [
+      "a list of guard classes",
+      (list) => Array.isArray(list) && list.every((Class) => typeof Class === "function"),
+    ],
   });
   const providers = new ProviderRegistry();
   for (const { provider, ...settings } of options.providers ?? [])

@@ -10,7 +10,7 @@ export class Scope {
   isHandled = false;
   /** Whether the router has called the route's handler. */
   isEntered = false;
-  /** While `ToolscopeService.run` lasts, the scope that it gives to what starts inside. */
+  /** Until the function of `ToolscopeService.run` returns or first waits, the scope of the calls that it makes. */
   granted: Scope | undefined;
   /** By method: whether the route's and the global guards allow it, whatever its arguments. */
   readonly cleared = new Map<object, Promise<boolean>>();

@@ -47,15 +47,20 @@ export class ToolscopeService {
     return ctx;
   }
 
-  /** Runs `fn` with this application's providers, middleware, tools and guards. */
+  /**
+   * Runs `fn` with this application's providers and middleware. The calls that it makes before its
+   * first `await` belong to the request; for later ones, use `context`.
+   */
   run<Result>(options: RunOptions, fn: () => Result): Result {
     checkOptions("ToolscopeService.run()", options, RUN_RULES);
     const job = new Scope(this.application);
     job.granted = this.#scopeFor(options);
-    const result = ambientScopes.run(job, fn);
-    if (!(result instanceof Promise)) return result;
-    // A timer or worker that it started outlives it, and goes on to serve other users.
-    return result.finally(() => (job.granted = undefined)) as Result;
+    try {
+      return ambientScopes.run(job, fn);
+    } finally {
+      // From here on, a queue that `fn` has woken may run other users' tasks in its async context.
+      job.granted = undefined;
+    }
   }
 
   #scopeFor({ request, contextId }: RunOptions): Scope {

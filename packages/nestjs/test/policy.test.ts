@@ -47,10 +47,13 @@ describe("behind a shared queue", () => {
     ]);
   });
 
-  test.each(["ambient", "unrelated"])("a call with %s context has no request", async (way) => {
-    const { replies } = await crowd(`queued/${way}`);
-    expect(replies).toEqual(Array(4).fill({ results: [REFUSED], causes: [NO_REQUEST] }));
-  });
+  test.each(["ambient", "unrelated", "around"])(
+    "a call with %s context has no request",
+    async (way) => {
+      const { replies } = await crowd(`queued/${way}`);
+      expect(replies).toEqual(Array(4).fill({ results: [REFUSED], causes: [NO_REQUEST] }));
+    },
+  );
 });
 
 test.each(["above", "below", "role", "whole"])(

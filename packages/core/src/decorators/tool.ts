@@ -1,6 +1,7 @@
 import { UsageError } from "../errors";
 import type { StandardSchema } from "../schema/explicit-schema";
 import type { ArgumentsOf } from "../schema/from-json-schema";
+import { noteAppCode } from "../schema/hidden-copy";
 import type { JsonSchema } from "../schema/json-schema";
 import type { Signature } from "../schema/signature";
 import type { ContextOf } from "../tools/context";
@@ -63,6 +64,7 @@ export interface ToolFactory extends ToolDecorator {
 }
 
 function createTool(...args: unknown[]): unknown {
+  noteAppCode(() => captureCallSite(createTool, 3));
   if (isDecoratorCall(args)) return decorate(args, {}, captureCallSite(createTool));
   const [first = {}, options = {}, stamp] = args as [object?, ToolOptions?, Signature?];
   if (typeof first === "function") {

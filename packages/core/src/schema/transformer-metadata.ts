@@ -1,6 +1,7 @@
 // class-transformer keeps what its decorators say in a module's variable, so each copy of it, in a
 // bundle or in node_modules, knows only its own classes. This finds the copies and joins them.
 import type { MetadataStorage } from "class-transformer/types/MetadataStorage";
+import { hasHiddenTransformer } from "./hidden-copy";
 import { loadClassTransformer } from "./peers";
 
 export type { MetadataStorage };
@@ -34,14 +35,17 @@ export function transformerMetadataFor(Class: Function): MetadataStorage | undef
   let isDecorated = false;
   for (let level: object | null = Class; level; level = Reflect.getPrototypeOf(level)) {
     const isKnown = main !== undefined && tablesOf(main).some((table) => table.has(level));
-    if (!isKnown && Object.hasOwn(level, DECORATED_STAMP)) {
-      throw new Error(
-        `The decorators of the class ${Class.name} come from a copy of class-transformer that Toolscope cannot reach. Bundle with Toolscope's plugin, or leave class-transformer out of the bundle.`,
-      );
-    }
+    if (!isKnown && Object.hasOwn(level, DECORATED_STAMP)) throw outOfReach(Class);
     isDecorated ||= isKnown;
   }
+  if (!isDecorated && hasHiddenTransformer()) throw outOfReach(Class);
   return isDecorated ? main : undefined;
+}
+
+function outOfReach({ name }: Function): Error {
+  return new Error(
+    `The class ${name} may have decorators from a copy of class-transformer that Toolscope cannot reach. Bundle with Toolscope's plugin, or leave class-transformer out of the bundle.`,
+  );
 }
 
 /** A bundler may have taken either build of the package, so a decorator is tried to see which. */
