@@ -38,11 +38,11 @@ test("ESM and CommonJS get one instance", async () => {
 
 test.each([
   ["schema/a.ts", "../messages/message", 1],
-  ["tools/a.ts", "../responses/response", 1],
-  ["responses/a.ts", "../providers/registry", 1],
+  ["tools/a.ts", "../conversation/response", 1],
+  ["execution/a.ts", "../tools/toolkit", 1],
   ["providers/deep/a.ts", "../../tools/tool", 1],
-  ["models/a.ts", "../index", 1],
-  ["models/a.ts", "../providers/registry", 0],
+  ["conversation/a.ts", "../index", 1],
+  ["conversation/a.ts", "../providers/registry", 0],
 ])("the linter judges an import in %s from %s", async (file, from, code) => {
   const project = new Project({
     ".oxlintrc.json": read(".oxlintrc.json"),
@@ -50,4 +50,16 @@ test.each([
   });
   const ran = await project.run("oxlint", ["packages"]);
   expect([ran.code, ran.stdout.includes("no-restricted-imports")]).toEqual([code, code === 1]);
+});
+
+test("the linter refuses an import cycle between files", async () => {
+  const project = new Project({
+    ".oxlintrc.json": read(".oxlintrc.json"),
+    "packages/compiler/src/a.ts": 'import { b } from "./b";\nexport const a = (): unknown => b;\n',
+    "packages/compiler/src/b.ts": 'import { a } from "./a";\nexport const b = (): unknown => a;\n',
+  });
+  expect(await project.run("oxlint", ["packages"])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("no-cycle"),
+  });
 });

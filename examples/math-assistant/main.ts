@@ -8,14 +8,24 @@ const USAGE = 'npm start -- --model <id> "<question>"';
 
 async function answer(model: string, question: string): Promise<void> {
   console.log(`Question: ${question}\n`);
-  let response = await new MathService().assistant(model, question);
-  while (response.toolCalls.length > 0) {
-    for (const { name, args } of response.toolCalls) console.log(`  call   ${name}(${args})`);
-    const outputs = await response.executeTools();
-    for (const { name, modelText } of outputs) console.log(`  result ${name}: ${modelText}`);
-    response = await response.resume(outputs);
+  const stream = await new MathService().assistant(model, question).stream();
+  const run = stream.run();
+  for await (const event of run) show(event);
+  await run.finish();
+}
+
+function show(event: llm.RunEvent): void {
+  switch (event.type) {
+    case "tool_start":
+      return console.log(`  call   ${event.toolCall.name}(${event.toolCall.args})`);
+    case "tool_end":
+      return console.log(`  result ${event.toolCall.name}: ${event.output.modelText}`);
+    case "text_chunk":
+      return void process.stdout.write(event.delta);
+    case "text_start_chunk":
+    case "text_end_chunk":
+      return console.log();
   }
-  console.log(`\n${response.pretty()}`);
 }
 
 async function main(): Promise<void> {

@@ -93,7 +93,7 @@ export function isUnresolved(type: ts.Type): boolean {
 export function hasMarker(
   checker: ts.TypeChecker,
   type: ts.Type,
-  marker: "tool" | "context" | "format" | "format factory",
+  marker: "tool" | "context" | "response" | "format" | "format factory",
 ): boolean {
   const property = checker.getNonNullableType(type).getProperty("~toolscope");
   const value = property && checker.getNonNullableType(checker.getTypeOfSymbol(property));

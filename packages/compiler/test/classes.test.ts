@@ -156,8 +156,7 @@ describe("other decorators", () => {
       return llm.ask("b");
     }
     @call(MODEL) @timed async borrows() {
-      await this.undecorated();
-      return llm.ask("c");
+      return llm.ask((await this.undecorated()).text());
     }
     undecorated() {
       return llm.ask("d");
@@ -170,7 +169,7 @@ describe("other decorators", () => {
     await execute(service, "below", { n: 2 });
     await service.callAbove();
     await service.callBelow();
-    expect(log).toEqual(["above 1", "below 2", "callAbove Done.", "callBelow Done."]);
+    expect(log).toEqual(["above 1", "below 2", "callAbove Done.", "callBelow [object Object]"]);
     expect(server.requests.map(({ body }) => body.tools?.length)).toEqual([undefined, 1]);
   });
 

@@ -1,17 +1,53 @@
-export { ask, type AskContent } from "./calls/ask";
+export { ask, type AskContent, type AskOptions } from "./calls/ask";
 export { type Call, type CallFunction, callOf, type Prompt } from "./calls/callables";
 export { checkSchemas } from "./calls/check-schemas";
-export type { PromptOptions } from "./calls/invoke";
 export type { PendingResponse } from "./calls/lazy-response";
+export type { PromptOptions } from "./calls/recipe";
+export { restore, type RestoreOptions } from "./calls/restore";
+export type { Reply } from "./conversation/accumulator";
+export { outputParser } from "./conversation/answer";
+export { Model, type ModelLike, type Resumption, retryModel } from "./conversation/model";
+export type { RequestOptions, ResumeOptions } from "./conversation/options";
+export { model, modelFromContext, useModel, withModel } from "./conversation/override";
+export { Response } from "./conversation/response";
+export type { RetryConfig, RetryFailure, RetryOptions } from "./conversation/retry";
+export { Run } from "./conversation/run";
+export type {
+  PartStream,
+  TextStream,
+  ThoughtStream,
+  ToolCallStream,
+} from "./conversation/streaming/part-streams";
+export { StreamResponse } from "./conversation/streaming/stream-response";
+export type { RunToolsOptions } from "./conversation/tool-loop";
+export type { ValidateOptions } from "./conversation/validate";
 export { call, type CallOptions } from "./decorators/call";
 export { prompt } from "./decorators/prompt";
-
 export { retry } from "./decorators/retry";
 export { tool, type ToolDecorator, type ToolDecoratorFor } from "./decorators/tool";
+export { Context } from "./environment/context";
+export type { NestedEvent, RunEnd, RunEvent, RunInfo } from "./environment/events";
+export type { Origin } from "./environment/host";
+export type {
+  Middleware,
+  ModelRequest,
+  OpenDecisions,
+  RequestMiddleware,
+  ToolAttempt,
+  ToolMiddleware,
+} from "./environment/middleware";
+export { registerProvider, resetProviderRegistry, use } from "./environment/process";
 export { AbortError } from "./errors/abort";
 export { LLMError, MediaError, RestoreError, SchemaError, UsageError } from "./errors/base";
 export { ParseError } from "./errors/parse";
 export * from "./errors/provider";
+export {
+  ApprovalRequiredError,
+  RetriesExhausted,
+  StreamRestarted,
+  TokenBudgetError,
+  ToolLoopLimitError,
+} from "./errors/run";
 export {
   type ArgumentFault,
   ToolArgumentsError,
@@ -23,6 +59,15 @@ export {
   ToolTimeoutError,
   ToolUnauthorizedError,
 } from "./errors/tool";
+export type { Decision, PendingApproval } from "./execution/approval";
+export type { LimitOptions } from "./execution/limits";
+export type {
+  Approve,
+  Authorize,
+  ExecuteOptions,
+  ToolRequest,
+  WriteKind,
+} from "./execution/policy";
 export { format } from "./formats/factory";
 export { Format, type FormatClass, type FormatOptions, type FormatSpec } from "./formats/format";
 export type { DeepPartial } from "./formats/partial-answer";
@@ -41,22 +86,7 @@ export {
 export type { DownloadOptions, MediaOptions } from "./messages/media-bytes";
 export type * from "./messages/message";
 export { ToolOutput } from "./messages/tool-output";
-
-export {
-  type Middleware,
-  type ModelRequest,
-  type RequestMiddleware,
-  use,
-} from "./models/middleware";
-export {
-  Model,
-  type ModelLike,
-  type RequestOptions,
-  type Resumption,
-  retryModel,
-} from "./models/model";
-export { model, modelFromContext, useModel, withModel } from "./models/override";
-export type { RetryConfig, RetryOptions } from "./models/retry";
+export type { TotalUsage } from "./messages/usage";
 export type { ProviderId } from "./providers/presets";
 export type {
   Emit,
@@ -70,47 +100,12 @@ export type {
   ToolSpec,
 } from "./providers/provider";
 export { strictObstacles } from "./providers/shared/strict-schema";
-export { registerProvider, resetProviderRegistry } from "./providers/registry";
 export type * from "./python-names";
-export { outputParser } from "./responses/answer";
-export type { ValidateOptions } from "./responses/validate";
-export type { Reply } from "./responses/accumulator";
-export { restore, type RestoreOptions } from "./models/restore";
-export type { ResumeOptions, RetryFailure, TotalUsage } from "./responses/conversation";
-export {
-  ApprovalRequiredError,
-  RetriesExhausted,
-  StreamRestarted,
-  TokenBudgetError,
-  ToolLoopLimitError,
-} from "./responses/errors";
-export { Response } from "./responses/response";
-export type {
-  PartStream,
-  TextStream,
-  ThoughtStream,
-  ToolCallStream,
-} from "./responses/streaming/part-streams";
-export { StreamResponse } from "./responses/streaming/stream-response";
-export type { RunToolsOptions } from "./responses/tool-loop";
-export type { SavedResponse } from "./responses/saved-form";
+export type { SavedResponse } from "./saving/form";
 export type { JsonSchema } from "./schema/json-schema";
-export { Context } from "./tools/context";
 export type { ToolOptions } from "./tools/definition";
 export type { FunctionTool } from "./tools/function-tool";
-export type { Decision, PendingApproval } from "./tools/call-state";
-export type { Origin } from "./tools/host";
-export type { LimitOptions } from "./tools/limits";
-export type {
-  Approve,
-  Authorize,
-  ExecuteOptions,
-  OpenDecisions,
-  ToolMiddleware,
-  ToolRequest,
-  ToolRun,
-  WriteKind,
-} from "./tools/policy";
+export { prefixed } from "./tools/prefixed";
 export { ProviderTool, WebSearchTool } from "./tools/provider-tool";
 export { toolsOf } from "./tools/service-tools";
 export type { Tool } from "./tools/tool";

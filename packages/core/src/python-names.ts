@@ -1,14 +1,14 @@
 // Mirascope's names for types that have another name here, so that a port's annotations compile.
 import type { Call, Prompt } from "./calls/callables";
+import type { Model } from "./conversation/model";
+import type { Response } from "./conversation/response";
+import type { PartStream } from "./conversation/streaming/part-streams";
+import type { StreamResponse } from "./conversation/streaming/stream-response";
 import type { Format } from "./formats/format";
 import type { ContentChunk } from "./messages/chunks";
 import type { AssistantPart, Text } from "./messages/content";
 import type { UserPart } from "./messages/message";
-import type { Model } from "./models/model";
 import type { Thinking, ToolSpec } from "./providers/provider";
-import type { Response } from "./responses/response";
-import type { PartStream } from "./responses/streaming/part-streams";
-import type { StreamResponse } from "./responses/streaming/stream-response";
 import type { Tool } from "./tools/tool";
 import type { Toolkit, Tools } from "./tools/toolkit";
 

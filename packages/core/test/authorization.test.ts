@@ -64,7 +64,7 @@ describe("a tool's authorize", () => {
   });
 
   test("cannot be lost to a typo, or to an override that repeats @tool", async () => {
-    expect(() => guarded(undefined as never)).toThrow(/authorize that is not a function/);
+    expect(() => guarded(undefined as never)).toThrow(/authorize: undefined/);
     expect(() => llm.tool(() => 1, { write: true as never })).toThrow(/"confirm", "idempotent"/);
     class Branch extends Bank {
       @tool override refund(ctx: Session, amount: number) {

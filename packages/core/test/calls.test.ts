@@ -241,8 +241,7 @@ describe("an llm.ask that no decorator returned", () => {
       return llm.ask("inner");
     }
     @call(MODEL) async awaitsIt() {
-      await this.undecorated();
-      return llm.ask("outer");
+      return llm.ask((await this.undecorated()).text());
     }
     @call(MODEL) async returnsAnotherResponse() {
       return new llm.Model(MODEL).call("inner");
@@ -256,7 +255,10 @@ describe("an llm.ask that no decorator returned", () => {
   }
 
   test("fails and says so", async () => {
-    await expect(new Forgetful().undecorated()).rejects.toThrow(message);
+    const token = await new Forgetful().undecorated();
+    expect(() => token.text()).toThrow(message);
+    expect(() => JSON.stringify(token)).toThrow(message);
+    await expect(new Forgetful().undecorated().stream()).rejects.toThrow(message);
   });
 
   test("does not borrow the model of the body that awaits it", async () => {

@@ -386,7 +386,7 @@ describe("a format", () => {
   test.each([
     [() => llm.ask("Go.", { format: String }), /llm\.format<number>/],
     [() => llm.ask("Go.", { format: { type: "object" } as never }), /llm\.format\(schema\)/],
-    [() => llm.format(Book, { mode: "xml" as never }), /mode "xml"/],
+    [() => llm.format(Book, { mode: "xml" as never }), /invalid mode/],
     [() => llm.format({ type: "text" as never }), /"text" is not a JSON Schema type/],
     [() => llm.format().schema, /formats\.test\.ts:\d+.*Write it out/],
     [() => llm.format<{ run: () => void }>().schema, /formats\.test\.ts.*field "run"/],
@@ -524,7 +524,7 @@ describe("validate", () => {
     for (const maxRetries of [0, undefined, 3])
       await expect(response.validate({ maxRetries })).rejects.toThrow(llm.ParseError);
     expect(model.requests).toHaveLength(1 + 0 + 1 + 3);
-    await expect(response.validate({ maxRetries: -1 })).rejects.toThrow("maxRetries -1");
+    await expect(response.validate({ maxRetries: -1 })).rejects.toThrow("invalid maxRetries");
   });
 
   test("never runs a tool", async () => {

@@ -177,7 +177,7 @@ describe("a call's prompt", () => {
       expect(await llm.callOf(library, name).prompt.messages("sad")).toEqual([
         llm.messages.user("sad"),
       ]);
-    expect(() => llm.callOf(library, "outer")).toThrow("below @call");
+    expect(llm.callOf(library, "outer").defaultModel).toBeInstanceOf(llm.Model);
     expect(server.exchanges).toEqual([]);
     expect(await llm.callOf(library, "patient").stream("a")).toBeInstanceOf(llm.StreamResponse);
   });

@@ -373,6 +373,6 @@ describe("the loop cap", () => {
   });
 
   test("cannot be switched off by accident", async () => {
-    await expect(start({ maxToolRounds: Number.NaN })).rejects.toThrow(/maxToolRounds is NaN/);
+    await expect(start({ maxToolRounds: Number.NaN })).rejects.toThrow(/invalid maxToolRounds/);
   });
 });

@@ -170,7 +170,7 @@ describe("when configured", () => {
     expect(() => llm.retry({ initialDelay: 0.5 } as never)).toThrow(
       /no option "initialDelay".*initialDelayMs/,
     );
-    expect(() => llm.retry({ jitter: 2 })).toThrow(/jitter 2/);
+    expect(() => llm.retry({ jitter: 2 })).toThrow(/invalid jitter/);
   });
 
   test("a stream restarts in place, and a call from the lost attempt never runs", async () => {

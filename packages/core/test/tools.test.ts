@@ -178,7 +178,7 @@ describe("what tools can list", () => {
     [
       "a timeout that a timer cannot hold",
       () => llm.tool(() => 1, { timeoutMs: Infinity }),
-      /timeoutMs Infinity/,
+      /invalid timeoutMs.*up to/,
     ],
   ])("%s is refused with a remedy", (_case, attempt, message) => {
     expect(attempt).toThrow(llm.UsageError);

@@ -30,10 +30,20 @@ interface DecisionMessage extends llm.Decision {
 }
 
 /** Runs in the workflow. Who is asked is recorded, since `authorize` and `write` may answer otherwise on a replay. */
-export async function awaitDecisions({ runs, pending, decide }: llm.OpenDecisions): Promise<void> {
-  const keyOf = (id: string): string => runs.find(({ toolCall }) => toolCall.id === id)!.callKey;
+export async function awaitDecisions({
+  attempts,
+  pending,
+  decide,
+}: llm.OpenDecisions): Promise<void> {
+  const keyOf = (call: llm.ToolCall): string =>
+    attempts.find(({ toolCall }) => toolCall === call)!.callKey;
   const asked = await step("ask", async () =>
-    pending.map(({ id, name, args }) => ({ callId: id, id: keyOf(id), name, args })),
+    pending.map(({ id, name, args, toolCall }) => ({
+      callId: id,
+      id: keyOf(toolCall),
+      name,
+      args,
+    })),
   );
   for (const { id } of pending)
     if (!asked.some(({ callId }) => callId === id))

@@ -5,13 +5,13 @@ import { recordRequest } from "./requests";
 import { claimWrite, recordCall } from "./tool-calls";
 
 /**
- * Middleware that makes each model request and tool run inside a DBOS workflow a recorded step, and
+ * Middleware that makes each model request and tool call inside a DBOS workflow a recorded step, and
  * each confirmation a durable wait. Elsewhere it does nothing. Install it first: `llm.use(durable())`.
  */
 export function durable(): llm.Middleware {
   return {
     request: (request, next) => (DBOS.isInWorkflow() ? recordRequest(request, next) : next()),
-    schedule: (run, next) => (DBOS.isInWorkflow() ? recordCall(run, next) : next()),
+    schedule: (attempt, next) => (DBOS.isInWorkflow() ? recordCall(attempt, next) : next()),
     tool: claimWrite,
     confirm: (round) => (DBOS.isInWorkflow() ? awaitDecisions(round) : undefined),
   };

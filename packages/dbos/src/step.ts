@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DBOS, Error as DBOSErrors } from "@dbos-inc/dbos-sdk";
 import { llm } from "toolscope";
-import { loadError, saveError } from "./errors";
+import { deserializeError, serializeError } from "toolscope/integration";
 
 // Users' databases keep these records for good. Any change to them needs a new version and a migration.
-const VERSION = 1;
+// Version 2 added sub-agents and nested usage, so a record of version 1 is one that has neither.
+const VERSION = 2;
 // DBOS polls for a cancellation about once a second.
 const CANCELLATION_DELAY_MS = 5_000;
 
@@ -26,12 +27,13 @@ export async function step<Value>(
     name: `toolscope.${name}`,
   });
   const recorded = JSON.parse(text) as Recorded<Value>;
-  if (recorded.version !== VERSION) {
+  if (!(recorded.version <= VERSION)) {
     throw new llm.RestoreError(
-      `Workflow ${DBOS.workflowID} has a step of format version ${recorded.version}, and this Toolscope reads ${VERSION}. Upgrade it on this worker.`,
+      `Workflow ${DBOS.workflowID} has a step of format version ${recorded.version}, and this Toolscope reads up to ${VERSION}. Upgrade it on this worker.`,
     );
   }
-  if ("error" in recorded) throw loadError(recorded.error);
+  // DBOS would give a recorded error back as a plain one, and `instanceof` would take another branch.
+  if ("error" in recorded) throw deserializeError(recorded.error);
   return recorded.value;
 }
 
@@ -46,7 +48,7 @@ async function attempt<Value>(
     if (error instanceof DBOSErrors.DBOSWorkflowCancelledError)
       await sleep(CANCELLATION_DELAY_MS, undefined, { signal }).catch(() => undefined);
     if (signal.aborted || !(error instanceof llm.LLMError)) throw error;
-    return { version: VERSION, error: saveError(error) };
+    return { version: VERSION, error: serializeError(error) };
   }
 }
 
@@ -56,7 +58,8 @@ export function engineStop(error: unknown): Error | undefined {
   for (let each = error; each instanceof Error && !seen.has(each); each = each.cause) {
     if (
       each instanceof DBOSErrors.DBOSWorkflowCancelledError ||
-      each instanceof DBOSErrors.DBOSWorkflowConflictError
+      each instanceof DBOSErrors.DBOSWorkflowConflictError ||
+      each instanceof DBOSErrors.DBOSUnexpectedStepError
     )
       return each;
     seen.add(each);

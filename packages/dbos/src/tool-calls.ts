@@ -10,41 +10,74 @@ type Next = Parameters<llm.ToolMiddleware>[1];
 interface CallRecord {
   /** The call's `callKey`, under the name that the format has for it. */
   readonly idempotencyKey: string;
-  readonly output: ConstructorParameters<typeof llm.ToolOutput>[0];
+  /** Absent in the first record of a sub-agent, whose own steps follow. */
+  readonly output?: ConstructorParameters<typeof llm.ToolOutput>[0];
+  /** The tokens of the calls made inside the step, which a replay has to count too. */
+  readonly usage?: llm.TotalUsage | undefined;
 }
 
-/** Records that a confirmed write is about to start. It gives false if an earlier execution has done so. */
-const claims = new WeakMap<llm.ToolCall, () => Promise<boolean>>();
+const CLAIM = Symbol("claim");
 
-export async function recordCall(run: llm.ToolRun, next: Next): Promise<llm.ToolOutput> {
-  const { toolCall, isProposed } = run;
-  // The model chooses the name, and PostgreSQL cannot store every character.
-  const name = toolCall.name.slice(0, 64).replace(/[^\w-]/g, "_");
-  const closeClaim = run.write === "confirm" ? openClaim(toolCall, name) : undefined;
-
-  const { idempotencyKey, output } = await step<CallRecord>(`tool:${name}`, async (cancelled) => {
-    const key = isProposed ? run.idempotencyKey : `${DBOS.workflowID}-${DBOS.stepID}`;
-    const outcome = await underSignals([run.signal, cancelled], (signal) =>
-      next({ ...run, idempotencyKey: key, signal }),
-    ).catch((error: unknown) => {
-      if (!(error instanceof llm.ApprovalRequiredError)) throw error;
-      return failed(toolCall, new llm.ToolDeniedError(toolCall.name, LATE_NEED));
-    });
-    // A failure that DBOS caused is not the tool's result. The call runs again if the workflow is resumed.
-    if (outcome.error) cancelled.throwIfAborted();
-    const stop = engineStop(outcome.error);
-    if (stop) throw stop;
-    return { idempotencyKey: isProposed ? run.callKey : key, output: outcome.toJSON() };
-  });
-  await closeClaim?.();
-  if (isProposed && idempotencyKey !== run.callKey) throw outOfOrder(`a call of "${name}"`);
-  return new llm.ToolOutput(output);
+/** An attempt as the `schedule` layer hands it down to the `tool` layer. */
+interface Claimable extends llm.ToolAttempt {
+  /** Records that a confirmed write is about to start. It gives false if an earlier execution has done so. */
+  readonly [CLAIM]?: (() => Promise<boolean>) | undefined;
 }
 
 export const LATE_NEED = "it came to need confirmation after that was asked for. Call it again.";
 
+export async function recordCall(attempt: llm.ToolAttempt, next: Next): Promise<llm.ToolOutput> {
+  const { toolCall, run, callKey, subAgent, nestedUsage } = attempt;
+  // The model chooses the name, and PostgreSQL cannot store every character.
+  const name = toolCall.name.slice(0, 64).replace(/[^\w-]/g, "_");
+  const claim = attempt.write === "confirm" ? openClaim(name) : undefined;
+
+  let hasRun = false;
+  const record = await step<CallRecord>(`tool:${name}`, async (cancelled) => {
+    const key = run ? attempt.idempotencyKey : `${DBOS.workflowID}-${DBOS.stepID}`;
+    const idempotencyKey = run ? callKey : key;
+    if (subAgent) return { idempotencyKey };
+    hasRun = true;
+    const output = await underSignals([attempt.signal, cancelled], (signal) => {
+      const changed: Claimable = { ...attempt, idempotencyKey: key, signal, [CLAIM]: claim?.take };
+      return outputOf(changed, next);
+    });
+    // A failure that DBOS caused is not the tool's result. The call runs again if the workflow is resumed.
+    if (output.error) cancelled.throwIfAborted();
+    const usage = nestedUsage.total.totalTokens > 0 ? nestedUsage.total : undefined;
+    return { idempotencyKey, output: output.toJSON(), usage };
+  });
+  const claimed = await claim?.close();
+  if (run && record.idempotencyKey !== callKey) throw outOfOrder(`a call of "${name}"`);
+  if (record.usage && !hasRun) nestedUsage.add(record.usage);
+  if (record.output) return new llm.ToolOutput(record.output);
+  // Version 1 ran such a tool as one step, and this one was cut off in the middle.
+  if (claimed) return interrupted(toolCall);
+
+  // Steps are numbered as they are taken, so sub-agents take theirs one after another.
+  await subAgent?.earlier;
+  const idempotencyKey = run ? attempt.idempotencyKey : record.idempotencyKey;
+  const output = await outputOf({ ...attempt, idempotencyKey }, next);
+  // A replay that has taken other steps inside meets this one in the wrong place, and fails.
+  return new llm.ToolOutput(await step(`end:${name}`, async () => output.toJSON()));
+}
+
+async function outputOf(attempt: llm.ToolAttempt, next: Next): Promise<llm.ToolOutput> {
+  const { toolCall } = attempt;
+  const output = await next(attempt).catch((error: unknown) => {
+    if (!(error instanceof llm.ApprovalRequiredError)) throw error;
+    return failed(toolCall, new llm.ToolDeniedError(toolCall.name, LATE_NEED));
+  });
+  const stop = engineStop(output.error);
+  if (stop) throw stop;
+  return output;
+}
+
 /** Takes the claim's step number now, and leaves the step open until it is the write's turn. */
-function openClaim(toolCall: llm.ToolCall, name: string): () => Promise<unknown> {
+function openClaim(name: string): {
+  take(this: void): Promise<boolean>;
+  close(): Promise<string | null>;
+} {
   const token = randomUUID();
   let settle: (value: string | null) => void;
   const settled = new Promise<string | null>((resolve) => (settle = resolve));
@@ -55,29 +88,22 @@ function openClaim(toolCall: llm.ToolCall, name: string): () => Promise<unknown>
   });
   // It is awaited only if the call's own step gets that far.
   recorded.catch(() => undefined);
-  claims.set(toolCall, async () => (settle(token), (await recorded) === token));
-  return () => (settle(null), recorded);
+  return {
+    take: async () => (settle(token), (await recorded) === token),
+    close: () => (settle(null), recorded),
+  };
 }
 
 /** A person allowed such a write once, and it may not be safe to repeat, so a crash does not repeat it. */
-export function claimWrite(
-  { toolCall, decision }: llm.ToolRun,
-  next: Next,
-): Promise<llm.ToolOutput> {
-  const claim = decision?.approved ? claims.get(toolCall) : undefined;
+export function claimWrite(attempt: Claimable, next: Next): Promise<llm.ToolOutput> {
+  const claim = attempt.decision?.approved ? attempt[CLAIM] : undefined;
   if (!claim) return next();
-  return claim().then((isFirst) =>
-    isFirst
-      ? next()
-      : failed(
-          toolCall,
-          new llm.ToolCancelledError(
-            toolCall.name,
-            true,
-            "its worker stopped. Check whether it took effect.",
-          ),
-        ),
-  );
+  return claim().then((isFirst) => (isFirst ? next() : interrupted(attempt.toolCall)));
+}
+
+function interrupted(toolCall: llm.ToolCall): llm.ToolOutput {
+  const reason = "its worker stopped. Check whether it took effect.";
+  return failed(toolCall, new llm.ToolCancelledError(toolCall.name, true, reason));
 }
 
 function failed({ id, name }: llm.ToolCall, error: llm.ToolExecutionError): llm.ToolOutput {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { DBOS, DBOSClient, Error as DBOSErrors } from "@dbos-inc/dbos-sdk";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "@jest/globals";
 import { approve, deny, durable, pendingApprovals } from "@toolscope/dbos";
-import { llm, tool } from "toolscope";
+import { call as asks, llm, tool } from "toolscope";
 import { faults, type ScriptedCall, scriptedModel } from "toolscope/testing";
 import { z } from "zod";
 import { MODELS, useVendors } from "../../../test/support/vendors";
@@ -50,6 +50,15 @@ class Bank {
   }
 }
 
+class Team {
+  @tool @asks("a/b", { tools: [new Bank()] }) clerk(order: string) {
+    return llm.ask(order);
+  }
+  @tool async byHand(ctx: llm.Context) {
+    return scriptedModel([{ text: "Inner.", usage: { inputTokens: 100 } }]).call("Go.", { ctx });
+  }
+}
+
 const bodies = new Map<string, () => Promise<unknown>>();
 const workflow = DBOS.registerWorkflow((key: string) => bodies.get(key)!(), { name: "run" });
 function start(body: () => Promise<unknown>) {
@@ -61,6 +70,16 @@ const stepsOf = async (id: string) => (await DBOS.listWorkflowSteps(id))!;
 /** Runs the workflow's code again on the first `count` of its records. */
 const replay = async (id: string, count?: number) =>
   (await DBOS.forkWorkflow(id, count ?? (await stepsOf(id)).at(-1)!.functionID + 1)).getResult();
+
+async function overwrite(id: string, records: any[]) {
+  for (const { function_id: number, function_name: name, output } of records) {
+    await query(
+      url,
+      "update dbos.operation_outputs set function_name = $3, output = $4 where workflow_uuid = $1 and function_id = $2",
+      [id, number, name, output],
+    );
+  }
+}
 
 /** The loop of the README. It gives what the workflow's code saw of each output. */
 async function loop(model: llm.Model, prompt = "Go.") {
@@ -230,13 +249,7 @@ describe("a replay", () => {
     const id = handle.workflowID;
     await approve(id, (await until(() => pendingApprovals(id)))[0]!.id);
     await handle.getResult();
-    for (const { function_id: number, function_name: name, output } of records) {
-      await query(
-        url,
-        "update dbos.operation_outputs set function_name = $3, output = $4 where workflow_uuid = $1 and function_id = $2",
-        [id, number, name, output],
-      );
-    }
+    await overwrite(id, records);
     expect(records).toHaveLength((await stepsOf(id)).length);
     expect([await replay(id), log]).toEqual([
       [["50", "ToolExecutionError", "Done."], true],
@@ -394,6 +407,66 @@ describe("a confirmation", () => {
 
   test("of a workflow that does not exist says so", async () => {
     await expect(approve("nothing", "a")).rejects.toThrow(/no workflow nothing/);
+  });
+});
+
+describe("a sub-agent", () => {
+  const orders = [50, 60].map((amount) =>
+    call("clerk", { order: JSON.stringify(call("pay", { amount })) }),
+  );
+  function delegating(toolCalls: ScriptedCall[]) {
+    const model = scriptedModel(({ toolOutputs, text }) => {
+      if (toolOutputs.length > 0) return toolOutputs.map(({ modelText }) => modelText).join();
+      return { toolCalls: text === "Go." ? toolCalls : [JSON.parse(text)] };
+    });
+    const body = () =>
+      llm.withModel(model, async () => {
+        const run = (await model.call("Go.", { tools: [new Team()] })).run();
+        return [(await run.finish()).text(), run.usage.totalTokens];
+      });
+    return { model, body };
+  }
+  async function approveAll(id: string, count: number) {
+    for (let each = 0; each < count; each++)
+      await approve(id, (await until(() => pendingApprovals(id)))[0]!.id);
+  }
+
+  test("has its own steps and waits for its approvals, and a replay runs nothing again", async () => {
+    const { model, body } = delegating([...orders, call("byHand")]);
+    const { workflowID: id } = await start(body);
+    await approveAll(id, 2);
+    const result = ["50,60,Inner.", 100];
+    expect(await DBOS.getResult(id)).toEqual(result);
+    const requests = model.requests.length;
+    expect([await replay(id), log, model.requests.length]).toEqual([
+      result,
+      ["pay 50", "pay 60"],
+      requests,
+    ]);
+
+    // As after a crash between the two.
+    const firstEnd = (await stepsOf(id)).find(({ name }) => name === "toolscope.end:clerk")!;
+    const fork = await DBOS.forkWorkflow(id, firstEnd.functionID);
+    await approveAll(fork.workflowID, 1);
+    expect([await fork.getResult(), log.slice(2)]).toEqual([result, ["pay 60"]]);
+  });
+
+  test.each([1, 2])("opens its records of format version %i", async (version) => {
+    const file = join(__dirname, `sub-agent-records-v${version}.json`);
+    const { model, body } = delegating([
+      call("clerk", { order: JSON.stringify(call("fail")) }),
+      call("byHand"),
+    ]);
+    const handle = await start(body);
+    const id = handle.workflowID;
+    await handle.getResult();
+    const records = JSON.parse(readFileSync(file, "utf8"));
+    await overwrite(id, records);
+    const requests = model.requests.length;
+    expect(await replay(id, records.length)).toEqual(
+      version === 1 ? ["Inner.,Inner.", 0] : ['Tool "fail" failed.,Inner.', 100],
+    );
+    expect(model.requests).toHaveLength(requests);
   });
 });
 

@@ -71,9 +71,9 @@ describe("listing", () => {
     [{ overrides: { a: { parameters: {} } } }, /override of "a" has no option "parameters"/],
     [{ timeout: 5 }, /listTools has no option "timeout"/],
     [{ prefix: "my.server" }, /invalid prefix/],
-    [{ write: true }, /has write: true/],
-    [{ authorize: undefined }, /authorize that is not a function/],
-    [{ authorize: undefined, overrides: { a: { authorize: () => true } } }, /not a function/],
+    [{ write: true }, /invalid write/],
+    [{ authorize: undefined }, /authorize: undefined/],
+    [{ authorize: undefined, overrides: { a: { authorize: () => true } } }, /Give a function/],
   ])("refuses the options %j", async (options, message) => {
     const client = await clientOf(listing("a"));
     await expect(client.listTools(options as never)).rejects.toThrow(message);

@@ -1,4 +1,5 @@
 import { type CanActivate, ForbiddenException, type Type } from "@nestjs/common";
+import { GUARDS_METADATA } from "@nestjs/common/constants.js";
 import { isObservable, lastValueFrom } from "rxjs";
 import { llm } from "toolscope";
 import type { Method, MethodRequest } from "toolscope/integration";
@@ -9,8 +10,6 @@ import { hasOwnLimit, indifferenceTest, isThrottler } from "./rate-limiters";
 import { ambientScopes } from "./requests";
 import { watchRouteInput } from "./route-input";
 import type { Scope } from "./scope";
-
-const GUARDS = "__guards__";
 
 type Guard = CanActivate | Type<CanActivate>;
 
@@ -111,7 +110,7 @@ async function ask(
 }
 
 function guardsOf(targets: readonly object[]): Guard[] {
-  return targets.flatMap((each) => (Reflect.getMetadata(GUARDS, each) ?? []) as Guard[]);
+  return targets.flatMap((each) => (Reflect.getMetadata(GUARDS_METADATA, each) ?? []) as Guard[]);
 }
 
 /** Nest has made the guards that it saw when it scanned the module of `Class`. Any other is made now. */

@@ -12,7 +12,7 @@ export interface ProviderEntry extends llm.ProviderOptions {
 export interface ToolscopeOptions {
   /** For this application alone. A model that none of them serves is looked up as usual. */
   providers?: readonly ProviderEntry[] | undefined;
-  /** Wraps the requests and tool runs of this application alone. */
+  /** Wraps the requests and tool calls of this application alone. */
   middleware?: readonly llm.Middleware[] | undefined;
   /** The classes of global or route guards that only count requests. They are never asked about a tool. */
   rateLimiters?: readonly Type<CanActivate>[] | undefined;

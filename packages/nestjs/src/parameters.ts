@@ -1,4 +1,5 @@
 import type { ExecutionContext } from "@nestjs/common";
+import { ROUTE_ARGS_METADATA } from "@nestjs/common/constants.js";
 import { RouteParamtypes } from "@nestjs/common/enums/route-paramtypes.enum.js";
 import { RouteParamsFactory } from "@nestjs/core/router/route-params-factory.js";
 import { llm } from "toolscope";
@@ -24,7 +25,7 @@ export function parametersOf(
   Class: { readonly name: string },
   key: string | symbol,
 ): (Entry & { type: RouteParamtypes })[] {
-  const entries = (Reflect.getMetadata("__routeArguments__", Class, key) ?? {}) as Record<
+  const entries = (Reflect.getMetadata(ROUTE_ARGS_METADATA, Class, key) ?? {}) as Record<
     string,
     Entry
   >;

@@ -12,6 +12,7 @@ const PROVIDER_NAMES = new Map([
 const FINISH_REASONS: Record<llm.FinishReason, string> = {
   max_tokens: "length",
   context_length_exceeded: "length",
+  interrupted: "error",
   refusal: "content_filter",
 };
 

@@ -1,6 +1,7 @@
 import { types } from "node:util";
+import { isPendingResponse } from "toolscope/integration";
 import type { Content } from "./content";
-import { isPending, sentThrough } from "./pending";
+import { sentThrough } from "./pending";
 import { within } from "./scope";
 import { endSpan, markFailed, type OpenSpan } from "./spans";
 import { DEFAULT_IDLE_TIMEOUT_MS, Watch } from "./watch";
@@ -27,7 +28,7 @@ export function enclose<Result>(scope: OpenSpan, fn: () => Result, content?: Con
     return threw(thrown);
   }
 
-  if (isPending(result)) {
+  if (isPendingResponse(result)) {
     const returnedAt = performance.now();
     // The request may never be sent.
     const watch = new Watch(() => {

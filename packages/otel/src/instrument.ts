@@ -3,7 +3,7 @@ import { checkOptions, optionRules } from "toolscope/integration";
 import { Content } from "./content";
 import { MessageWriter } from "./messages";
 import { startRequest } from "./request-step";
-import { runOfCall } from "./runs";
+import { followRun } from "./run";
 import { recordStep, type Settings } from "./step";
 import { startTool } from "./tool-step";
 import { abandonAll, DEFAULT_IDLE_TIMEOUT_MS } from "./watch";
@@ -21,7 +21,7 @@ export interface InstrumentOptions {
 let settings: Settings;
 let remove: (() => void) | undefined;
 
-/** Records every run, request and tool run of the process. Calling it again only replaces the options. */
+/** Records every run, request and tool call of the process. Calling it again only replaces the options. */
 export function instrumentLlm(options: InstrumentOptions = {}): void {
   checkOptions("instrumentLlm()", options, {
     recordContent: optionRules.flag,
@@ -33,15 +33,8 @@ export function instrumentLlm(options: InstrumentOptions = {}): void {
   settings = { idleTimeoutMs, content, messages: content && new MessageWriter(content) };
   remove ??= llm.use({
     request: (request, next) => recordStep(() => startRequest(request, settings), next),
-    tool: (run, next) => recordStep(() => startTool(run, settings), next),
-    onLimit(error, origin): void {
-      const [call] = error.response?.toolCalls ?? [];
-      if (call) runOfCall(call, origin)?.end("failed", error);
-    },
-    confirm({ pending, runs: [first] }): undefined {
-      if (first?.isProposed && pending.length > 0)
-        runOfCall(first.toolCall, first.origin)?.end("paused");
-    },
+    tool: (attempt, next) => recordStep(() => startTool(attempt, settings), next),
+    onEvent: followRun,
   });
 }
 

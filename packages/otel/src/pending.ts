@@ -2,10 +2,6 @@ import type { llm } from "toolscope";
 
 const SENDERS: readonly PropertyKey[] = ["then", "catch", "finally", "stream", "messages"];
 
-export function isPending(value: unknown): value is llm.PendingResponse {
-  return Object.prototype.toString.call(value) === "[object PendingResponse]";
-}
-
 /**
  * The same lazy request, which is sent inside `around` when it is awaited or streamed. It is a proxy
  * so that `@retry` and `@call` still know it as theirs.

@@ -9,7 +9,7 @@ import {
   usageAttributes,
 } from "./conventions";
 import { recordRequest } from "./metrics";
-import { awaitCalls, runFor } from "./runs";
+import { spanOfRun } from "./run";
 import { endSpan, errorType, markFailed, safely } from "./spans";
 import type { Settings, Step } from "./step";
 
@@ -21,10 +21,8 @@ export function startRequest(
   request: llm.ModelRequest,
   { idleTimeoutMs, content, messages }: Settings,
 ): Step<llm.Reply> {
-  const { origin } = request;
   const asked = askedAttributes(request.modelId);
-  const lastReply = request.messages.findLast((message) => message.role === "assistant");
-  const run = runFor(origin, lastReply && callsOf(lastReply)[0], asked, idleTimeoutMs);
+  const run = spanOfRun(request.run, asked, idleTimeoutMs);
   const operation = { "gen_ai.operation.name": "chat", ...asked };
   const scope = run.startStep(`chat ${String(asked["gen_ai.request.model"])}`, {
     kind: SpanKind.CLIENT,
@@ -60,9 +58,6 @@ export function startRequest(
           span.setAttribute("gen_ai.output.messages", messages.output(reply.message, reason));
       });
       run.add(answered, usage);
-      const calls = callsOf(reply.message);
-      if (calls.length > 0) awaitCalls(run, calls);
-      else run.end("answered");
     },
     threw(thrown): void {
       const provider = thrown instanceof llm.ProviderError && thrown.provider;
@@ -73,13 +68,8 @@ export function startRequest(
       end(ending, null, () => {
         markFailed(span, thrown, content);
       });
-      run.end("failed", thrown);
     },
   };
-}
-
-function callsOf({ content }: llm.AssistantMessage): llm.ToolCall[] {
-  return content.filter((part) => part.type === "tool_call");
 }
 
 function addFailedTries(span: Span, failures: readonly llm.RetryFailure[]): void {

@@ -6,11 +6,35 @@ import { Watch } from "./watch";
 
 type Outcome = "answered" | "failed" | "paused" | "abandoned";
 
-/** The `invoke_agent` span of a conversation's requests and tool runs, until the model answers. */
-export class Run {
-  /** Where the conversation went on after this run had been ended. */
-  successor: Run | undefined;
+const runSpans = new WeakMap<llm.RunInfo, RunSpan>();
+
+/** A run's span, which its first request or tool call starts. */
+export function spanOfRun(
+  run: llm.RunInfo,
+  attributes: Attributes,
+  idleTimeoutMs: number,
+): RunSpan {
+  const known = runSpans.get(run);
+  if (known?.isOpen) return known;
+  const earlier = known ?? (run.previous && runSpans.get(run.previous));
+  return runSpans.set(run, new RunSpan(run.name, attributes, idleTimeoutMs, earlier)).get(run)!;
+}
+
+export function followRun(event: llm.RunEvent, run: llm.RunInfo): void {
+  if (event.type === "nested") followRun(event.event, event.run);
+  else if (event.type === "approval_required") runSpans.get(run)?.awaitDecision();
+  else if (event.type === "run_end") runSpans.get(run)?.end(outcomeOf(event), event.error);
+}
+
+function outcomeOf({ status, error }: llm.RunEnd): Outcome {
+  if (status === "aborted") return error ? "failed" : "abandoned";
+  return status === "done" ? "answered" : status;
+}
+
+/** The `invoke_agent` span of a run. */
+class RunSpan {
   isOpen = true;
+  #isAwaitingDecision = false;
   readonly #own: OpenSpan;
   readonly #steps = new Set<Span>();
   readonly #watch = new Watch(() => this.#abandon());
@@ -19,12 +43,11 @@ export class Run {
   #outputTokens = 0;
 
   constructor(
-    readonly origin: llm.Origin,
+    name: string | undefined,
     attributes: Attributes,
     private readonly idleTimeoutMs: number,
-    previous?: Run,
+    previous?: RunSpan,
   ) {
-    const { name } = origin;
     const earlier = previous && previous.#own;
     const { context, session = earlier?.session } = currentScope();
     this.#own = startSpan(
@@ -47,6 +70,7 @@ export class Run {
     const parent = { context: trace.setSpan(context, this.#own.span), session };
     const step = startSpan(name, options, parent);
     this.#steps.add(step.span);
+    this.#isAwaitingDecision = false;
     this.#watch.busy();
     return step;
   }
@@ -57,6 +81,10 @@ export class Run {
     if (this.isOpen && this.#steps.size === 0) this.#watch.idleFor(this.idleTimeoutMs);
   }
 
+  awaitDecision(): void {
+    this.#isAwaitingDecision = true;
+  }
+
   /** Takes note of a reply. */
   add(attributes: Attributes, usage: llm.Usage | null): void {
     this.#inputTokens += usage?.inputTokens ?? 0;
@@ -65,6 +93,7 @@ export class Run {
   }
 
   end(outcome: Outcome, thrown?: unknown, time?: number): void {
+    if (!this.isOpen) return;
     const { span } = this.#own;
     this.isOpen = false;
     this.#watch.release();
@@ -82,6 +111,7 @@ export class Run {
 
   #abandon(): void {
     for (const step of this.#steps) endSpan(step);
-    this.end("abandoned", undefined, this.#steps.size === 0 ? this.#lastActive : undefined);
+    const outcome = this.#isAwaitingDecision ? "paused" : "abandoned";
+    this.end(outcome, undefined, this.#steps.size === 0 ? this.#lastActive : undefined);
   }
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Attributes } from "@opentelemetry/api";
 import { llm } from "toolscope";
-import { checkOptions, optionRules } from "toolscope/integration";
-import { isPending, sentThrough } from "./pending";
+import { checkOptions, isPendingResponse, optionRules } from "toolscope/integration";
+import { sentThrough } from "./pending";
 import { currentScope, type Session, within } from "./scope";
 
 /** What `session` takes. */
@@ -22,7 +22,7 @@ export function session<Result>(options: SessionOptions, fn: (session: Session) 
   const opened = Object.freeze({ id, attributes: Object.freeze({ ...attributes }) });
   const scope = { ...currentScope(), session: opened };
   const result = within(scope, () => fn(opened));
-  return isPending(result)
+  return isPendingResponse(result)
     ? (sentThrough(result, (send) => within(scope, send)) as Result)
     : result;
 }

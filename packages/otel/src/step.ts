@@ -11,7 +11,7 @@ export interface Settings {
   readonly messages?: MessageWriter;
 }
 
-/** A request or tool run that is being recorded. */
+/** A request or tool call that is being recorded. */
 export interface Step<Output> {
   readonly scope: Scope;
   returned(output: Output): void;

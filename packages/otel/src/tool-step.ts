@@ -1,14 +1,14 @@
 import { llm } from "toolscope";
 import { parsed } from "./content";
 import { clipName } from "./messages";
-import { runFor } from "./runs";
+import { spanOfRun } from "./run";
 import { currentScope } from "./scope";
 import { endSpan, markFailed, safely, startSpan } from "./spans";
 import type { Settings, Step } from "./step";
 
 /** The `execute_tool` span of one call, with its checks. */
 export function startTool(
-  { toolCall, origin, isProposed }: llm.ToolRun,
+  { toolCall, run: info }: llm.ToolAttempt,
   { idleTimeoutMs, content }: Settings,
 ): Step<llm.ToolOutput> {
   const toolName = clipName(toolCall.name);
@@ -19,7 +19,7 @@ export function startTool(
     "gen_ai.tool.type": "function",
     "gen_ai.tool.call.id": clipName(toolCall.id),
   };
-  const run = isProposed ? runFor(origin, toolCall, {}, idleTimeoutMs) : undefined;
+  const run = info && spanOfRun(info, {}, idleTimeoutMs);
   const scope =
     run?.startStep(name, { attributes }) ?? startSpan(name, { attributes }, currentScope());
   const { span } = scope;
@@ -41,9 +41,9 @@ export function startTool(
       run?.stepEnded(span);
     },
     threw(thrown): void {
-      endSpan(span, () => markFailed(span, thrown, content));
+      const hasPaused = thrown instanceof llm.ApprovalRequiredError;
+      endSpan(span, () => hasPaused || markFailed(span, thrown, content));
       run?.stepEnded(span);
-      run?.end(thrown instanceof llm.ApprovalRequiredError ? "paused" : "failed", thrown);
     },
   };
 }

@@ -78,9 +78,7 @@ function decorate([first, second, third]: unknown[], options: TraceOptions): unk
     const owner = typeof self === "function" ? self : (self as object | undefined)?.constructor;
     return owner?.name ? `${owner.name}.${key}` : key;
   });
-  if (!isStandard) return Object.assign(descriptor!, { value: wrapper });
-  // Under standard decorators, the name is how a @call above can tell that it has a wrapped method.
-  return Object.defineProperty(wrapper, "name", { value: `traced ${key}` });
+  return isStandard ? wrapper : Object.assign(descriptor!, { value: wrapper });
 }
 
 function wrapFunction(fn: AnyFunction, options: TraceOptions): AnyFunction {

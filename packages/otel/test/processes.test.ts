@@ -102,7 +102,7 @@ describe.each([
     "tools 4 6: Service.double < execute_tool double, Service.triple < execute_tool triple",
     ...calls.map(
       (name) =>
-        `${name}: 0 sent, Hello., Response, StreamResponse, 2 of 2 runs under Service.${name}, 3 spans`,
+        `${name}: 0 sent, Hello., Response, StreamResponse, ${name.startsWith("below") ? 0 : 2} of 2 runs under Service.${name}, 3 spans`,
     ),
     "underRetry retried: Fine.",
     "overRetry retried: Fine.",

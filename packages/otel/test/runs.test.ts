@@ -62,6 +62,24 @@ test("a tool's calls and its own spans nest under it", async () => {
   expect(sdk.tree).toBe(`invoke_agent(chat, execute_tool delegate(query, ${RUN}), chat)`);
 });
 
+test("a sub-agent's run nests under its tool, also where it pauses", async () => {
+  const writes = [toolOf("look", undefined, { write: "confirm" })];
+  const expert = llm.tool(
+    llm.call(obliging(), { tools: writes }, () => "Go."),
+    { name: "expert" },
+  );
+  const paused = await (await obliging().call("Go.", { tools: [expert] })).run().finish();
+  await paused.runTools({ approve: () => true });
+  expect(sdk.tree).toBe(
+    "invoke_agent(chat, execute_tool expert(invoke_agent(chat))), " +
+      "invoke_agent(execute_tool expert(invoke_agent(execute_tool look, chat)), chat)",
+  );
+  expect(sdk.outcomes.toSorted()).toEqual(["answered", "answered", "paused", "paused"]);
+  expect(sdk.all("execute_tool").map(({ status }) => status.code)).toEqual(
+    Array(3).fill(SpanStatusCode.UNSET),
+  );
+});
+
 test("a tool that is run outside a conversation has no run", async () => {
   await span("job", () =>
     tools[0]!.execute({ type: "tool_call", id: "1", name: "look", args: "{}" }),

@@ -2,7 +2,6 @@
 import { extendedType } from "../syntax";
 import { ts } from "../typescript";
 import { decoratorsOf } from "./decorators";
-import { withOverridden } from "./properties";
 import { canLoad, isInert } from "./transforms";
 
 /** The class whose rules and transforms hold for each of a plain object's properties that has any. */
@@ -78,4 +77,13 @@ export function sourcesOf(property: ts.Symbol): ts.Type[] {
   const { mappedType, syntheticOrigin } = (property as MappedSymbol).links ?? {};
   const source = mappedType?.modifiersType;
   return source && syntheticOrigin ? [source, ...sourcesOf(syntheticOrigin)] : [];
+}
+
+/** A property's declarations, followed by those of base classes that it overrides. */
+export function withOverridden(checker: ts.TypeChecker, symbol: ts.Symbol): ts.Declaration[] {
+  const declarations = symbol.declarations ?? [];
+  const owner = declarations[0]?.parent;
+  const base = owner && ts.isClassLike(owner) ? extendedType(owner) : undefined;
+  const overridden = base && checker.getTypeAtLocation(base).getProperty(symbol.name);
+  return overridden ? [...declarations, ...withOverridden(checker, overridden)] : declarations;
 }

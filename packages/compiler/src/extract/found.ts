@@ -59,6 +59,8 @@ export interface Callable {
   readonly docs: Docs;
   /** The parameters' types, where a subclass has fixed them. */
   readonly instantiated?: ts.Signature | undefined;
+  /** For a free call: the type of its request, in place of what its prompt function returns. */
+  readonly returns?: ts.Type | undefined;
 }
 
 /** The type of a format's answer. */

@@ -1,7 +1,15 @@
 import { docsOf, NO_DOCS } from "../docs/comment";
 import type { Problem } from "../problem";
 import { locatorOf } from "../stamp/locator";
-import { isUnresolved, lastName, linesOf, plainName, positionOf, unwrap } from "../syntax";
+import {
+  isUnresolved,
+  lastName,
+  linesOf,
+  plainName,
+  positionOf,
+  symbolAt,
+  unwrap,
+} from "../syntax";
 import { ts } from "../typescript";
 import { describeSubject, type Outcome, type Site } from "./found";
 import { overloadMessage } from "./methods";
@@ -18,7 +26,8 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
   if (type && signatures.length === 0 && !isUnresolved(type)) return undefined;
 
   const position = positionOf(call);
-  const found = isInline ? argument : signatures[0]?.declaration;
+  const prompt = type && promptBehind(checker, argument);
+  const found = isInline ? argument : (prompt?.fn ?? signatures[0]?.declaration);
   const declaration = found && !ts.isJSDocSignature(found) ? found : undefined;
   const holder = holderOf(call);
   const name =
@@ -37,6 +46,7 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
   else if (signatures.length > 1) outcome = refuse(overloadMessage(name));
   else if (
     !isInline &&
+    !prompt &&
     (!lastName(argument) || !isFreeFunction(checker, declaration, signatures[0]!))
   ) {
     outcome = refuse(
@@ -44,12 +54,13 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
         "llm.tool((id: string) => service.find(id), { name }), or decorate the method with @tool.",
     );
   } else {
-    const docs =
-      [...commentPlaces(declaration), ...commentPlaces(call)].map(docsOf).find(Boolean) ?? NO_DOCS;
+    const places = [declaration, ...(prompt ? [prompt.call] : []), call].flatMap(commentPlaces);
+    const docs = places.map(docsOf).find(Boolean) ?? NO_DOCS;
+    const returns = prompt && signatures[0]!.getReturnType();
     outcome = withGuardsChecked(
       checker,
       call.arguments[1],
-      describeSubject(program, { name, declaration, docs }, call),
+      describeSubject(program, { name, declaration, docs, returns }, call),
     );
   }
   const tools = [{ position, options: knownOptions(checker, call.arguments[1]), outcome }];
@@ -59,6 +70,25 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
     locator: locatorOf(call, isInline ? [argument] : []),
     tools,
   };
+}
+
+/** Where `llm.tool` is given an `llm.call(…, fn)`: that expression, and the declaration of `fn`. */
+function promptBehind(
+  checker: ts.TypeChecker,
+  argument: ts.Expression,
+): { call: ts.CallExpression; fn: ts.SignatureDeclaration } | undefined {
+  if (!checker.getTypeAtLocation(argument).getProperty("defaultModel")) return undefined;
+  if (!ts.isCallExpression(argument)) {
+    const variable = symbolAt(checker, argument)?.valueDeclaration;
+    const value = variable && ts.isVariableDeclaration(variable) && variable.initializer;
+    return value ? promptBehind(checker, unwrap(value)) : undefined;
+  }
+  const [first, last] = [argument.arguments[0], argument.arguments.at(-1)];
+  if (!first || !last) return undefined;
+  // A wrapper such as llm.retry takes the call first.
+  const wrapped = promptBehind(checker, unwrap(first));
+  const fn = wrapped?.fn ?? checker.getTypeAtLocation(last).getCallSignatures()[0]?.declaration;
+  return fn && !ts.isJSDocSignature(fn) ? { call: wrapped?.call ?? argument, fn } : undefined;
 }
 
 /** A method would lose its `this`, and a generic wrapper's parameters are not the wrapped function's. */

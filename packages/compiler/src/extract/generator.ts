@@ -11,7 +11,14 @@ import type { Draft } from "./draft";
 import type { Subject } from "./found";
 import { describeObject } from "./objects";
 import { INTEGER_PATTERN, templatePattern } from "./templates";
-import { expand, findUnresolved, inWrittenOrder, type Written, writtenPart } from "./type-syntax";
+import {
+  ABSENT,
+  expand,
+  findUnresolved,
+  inWrittenOrder,
+  type Written,
+  writtenPart,
+} from "./type-syntax";
 
 /** The private methods of typescript-json-schema that are used here. Its version is pinned for them. */
 interface GeneratorInternals {
@@ -33,7 +40,6 @@ const SCALAR =
   TypeFlags.BooleanLiteral;
 const PRIMITIVE =
   TypeFlags.StringLike | TypeFlags.NumberLike | TypeFlags.BigIntLike | TypeFlags.BooleanLike;
-export const ABSENT = TypeFlags.Undefined | TypeFlags.Void | TypeFlags.Never;
 
 const MAX_DEPTH = 100;
 const MAX_NODES = 20_000;

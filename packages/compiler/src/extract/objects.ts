@@ -5,10 +5,10 @@ import { hasModifier } from "../syntax";
 import { ts } from "../typescript";
 import { isLoosened, lendersOf } from "./borrowing";
 import type { Draft } from "./draft";
-import { ABSENT, type SchemaGenerator } from "./generator";
+import type { SchemaGenerator } from "./generator";
 import { describeProperty, type Property } from "./properties";
 import { templatePattern } from "./templates";
-import { writtenPart } from "./type-syntax";
+import { ABSENT, writtenPart } from "./type-syntax";
 
 /** Describes a class, an interface, a type literal, a mapped type or an intersection of them. */
 export function describeObject(

@@ -1,14 +1,14 @@
 import { docsOf, isHidden } from "../docs/comment";
-import { branchesOf, extendedType, hasModifier, unwrap } from "../syntax";
+import { branchesOf, hasModifier, unwrap } from "../syntax";
 import { ts } from "../typescript";
-import { isLoosened } from "./borrowing";
+import { isLoosened, withOverridden } from "./borrowing";
 import { constantOf } from "./constants";
 import { decoratorsOf } from "./decorators";
 import { type Draft, withoutNull } from "./draft";
-import { ABSENT, type SchemaGenerator } from "./generator";
+import type { SchemaGenerator } from "./generator";
 import { applyRules, isMarkedOptional, refusesAbsence } from "./rules";
 import { exposedName, isExcluded, mayTransform, replacementFor } from "./transforms";
-import { writtenPart } from "./type-syntax";
+import { ABSENT, writtenPart } from "./type-syntax";
 
 export interface Property {
   /** Its key in JSON. */
@@ -130,15 +130,6 @@ export function describeProperty(
     losesDefault,
     symbol,
   };
-}
-
-/** A property's declarations, followed by those of base classes that it overrides. */
-export function withOverridden(checker: ts.TypeChecker, symbol: ts.Symbol): ts.Declaration[] {
-  const declarations = symbol.declarations ?? [];
-  const owner = declarations[0]?.parent;
-  const base = owner && ts.isClassLike(owner) ? extendedType(owner) : undefined;
-  const overridden = base && checker.getTypeAtLocation(base).getProperty(symbol.name);
-  return overridden ? [...declarations, ...withOverridden(checker, overridden)] : declarations;
 }
 
 /** Of a class's members, only its public fields are data. */

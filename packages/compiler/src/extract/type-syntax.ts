@@ -2,6 +2,9 @@ import { isUnresolved, plainName, symbolAt } from "../syntax";
 import { ts } from "../typescript";
 import { literalOf } from "./constants";
 
+/** The types that stand for no value. */
+export const ABSENT = ts.TypeFlags.Undefined | ts.TypeFlags.Void | ts.TypeFlags.Never;
+
 // The checker forgets three things that only the written type can tell: the order of a union,
 // the comments on an alias of a primitive, and that a name inside it did not resolve.
 

@@ -1,6 +1,6 @@
 import { docsOf, isHidden } from "../docs/comment";
 import { decoratorsOf, optionValue } from "../extract/decorators";
-import { withOverridden } from "../extract/properties";
+import { withOverridden } from "../extract/borrowing";
 import { exposedName, isExcluded, transformerDecorator } from "../extract/transforms";
 import { hasModifier } from "../syntax";
 import { ts } from "../typescript";

@@ -70,9 +70,14 @@ class ShapeReader {
 
   read(): ResultReading {
     const { checker } = this;
-    const { declaration, instantiated } = this.callable;
+    const { declaration, instantiated, returns } = this.callable;
     const signature = instantiated ?? checker.getSignatureFromDeclaration(declaration)!;
-    const types = deliveredBy(checker, signature.getReturnType());
+    const types = deliveredBy(checker, returns ?? signature.getReturnType()).flatMap((type) =>
+      // A sub-agent's result is the answer of its response.
+      hasMarker(checker, type, "response")
+        ? branchesOf(checker.getTypeArguments(type as ts.TypeReference)[0]!)
+        : [type],
+    );
     const root = this.#union(
       types,
       this.#placeOf(types, declaration, { depth: 0, missing: undefined }),
@@ -161,8 +166,7 @@ class ShapeReader {
     if (isBuiltIn(type.symbol)) return /^(Date|URL|\w*Error)$/.test(type.symbol.name);
     return (
       isClass &&
-      (hasMarker(this.checker, type, "context") ||
-        type.getProperties().some(({ name }) => name.startsWith("__@MODEL_VIEW@")))
+      (hasMarker(this.checker, type, "context") || hasMarker(this.checker, type, "response"))
     );
   }
 

@@ -1,15 +1,16 @@
+import type { Model, ModelLike } from "../conversation/model";
+import { modelFromContext } from "../conversation/override";
+import type { Response } from "../conversation/response";
+import type { StreamResponse } from "../conversation/streaming/stream-response";
+import { EMPTY_CONTEXT } from "../environment/context";
 import { UsageError } from "../errors";
 import type { Format } from "../formats/format";
 import type { Content, Message } from "../messages/message";
-import type { Model, ModelLike } from "../models/model";
-import { modelFromContext } from "../models/override";
-import type { RetryConfig } from "../models/retry";
-import type { Response } from "../responses/response";
-import type { StreamResponse } from "../responses/streaming/stream-response";
-import type { AnyFunction } from "../tools/function-tool";
-import { Toolkit } from "../tools/toolkit";
-import { chooseModel, type Invocation, invoke, listedTools } from "./invoke";
-import type { LazyResponse, PendingResponse } from "./lazy-response";
+import { lineageOf } from "../tools/declarations";
+import { collectTools, Toolkit, type Tools } from "../tools/toolkit";
+import { invoke } from "./invoke";
+import { LazyResponse, type PendingResponse } from "./lazy-response";
+import { chooseModel, type Recipe, recipeIn } from "./recipe";
 
 /** A free prompt function. It can return plain content, since its type is not fixed by a class. */
 export type PromptFunction<Args extends unknown[], Answer = unknown> = (
@@ -53,69 +54,71 @@ export interface Call<Args extends unknown[] = never, Answer = unknown> extends 
   readonly model: Model;
 }
 
-/** What a call or prompt is made from. */
-export interface Recipe {
-  readonly fn: AnyFunction;
-  readonly options: Invocation["options"];
-  /** Absent for a prompt. */
-  readonly model?: Model | undefined;
-  readonly retryConfig?: RetryConfig | undefined;
+type Begin = (...args: never[]) => LazyResponse;
+
+/** What a `Call` or `Prompt` was made from. */
+export interface Source {
+  readonly recipe: Recipe;
+  /** The service, for a method. */
+  readonly self?: object | undefined;
 }
 
-type Start = (...args: never[]) => LazyResponse;
+export const SOURCE = Symbol("source");
 
-/** The recipe of each call and prompt, and of each `@call` method. */
-export const recipes = new WeakMap<object, Recipe>();
+/** It is inherited, so a wrapper that has the call as its prototype has it too. */
+export function sourceOf(fn: unknown): Source | undefined {
+  return (fn as { [SOURCE]?: Source } | undefined)?.[SOURCE];
+}
 
-export function callFunction(start: Start): CallFunction<never[]> {
-  const send: Start = (...args) => start(...args);
+export function callFunction(start: Begin): CallFunction<never[]> {
+  const send: Begin = (...args) => start(...args);
   return Object.assign(send, {
     call: start,
-    stream: (...args: never[]) => start(...args).stream(),
+    stream: (...args: never[]) => lazy(start(...args)).stream(),
   });
 }
 
-export function toPrompt(recipe: Recipe, start: Start, self?: object): Prompt<never[]> {
-  const { fn, options } = recipe;
-  const prompt = callFunction((model: ModelLike, ...args: never[]) =>
-    Object.assign(start(...args), { model }),
+/** A decorator that awaits the method has sent the request already. */
+function lazy(request: LazyResponse): LazyResponse {
+  if (request instanceof LazyResponse) return request;
+  throw new UsageError(
+    "A decorator above @call awaits the request, so it cannot be streamed or given another model. Have that decorator return the method's result as it is.",
   );
+}
+
+function toPrompt({ fn, options }: Recipe, start: Begin, self?: object): Prompt<never[]> {
+  const prompt = callFunction((model: ModelLike, ...args: never[]) =>
+    Object.assign(lazy(start(...args)), { model }),
+  );
+  const { tools = [] } = options;
+  const listed = (): Tools | Promise<Tools> =>
+    typeof tools === "function" ? tools(self as never, EMPTY_CONTEXT as never) : tools;
   return Object.defineProperties(prompt, {
-    messages: { value: (...args: never[]) => start(...args).messages() },
-    toolkit: { get: () => new Toolkit(listedTools(options, self)) },
+    messages: { value: (...args: never[]) => lazy(start(...args)).messages() },
+    toolkit: { get: () => new Toolkit(collectTools([listed() ?? []], self)) },
     format: { value: options.format ?? null },
     fn: { value: self ? fn.bind(self) : fn },
   }) as unknown as Prompt<never[]>;
 }
 
-export function toCall(recipe: Recipe, start: Start, self?: object): Call<never[]> {
-  const { model, retryConfig } = recipe;
-  return Object.defineProperties(callFunction(start), {
+function toCall(recipe: Recipe, start: Begin, self?: object): Call<never[]> {
+  const own = (): Model => recipe.modelFor!(self, undefined);
+  const made = Object.defineProperties(callFunction(start), {
     prompt: { value: toPrompt(recipe, start, self) },
-    defaultModel: { value: model },
-    model: { get: () => chooseModel(model!, modelFromContext(), retryConfig) },
-  }) as Call<never[]>;
+    name: { value: recipe.name },
+    defaultModel: { get: own },
+    model: { get: () => chooseModel(own(), modelFromContext(), recipe.retryConfig) },
+    [SOURCE]: { value: { recipe, self } },
+  });
+  return made as Call<never[]>;
 }
 
 /** Makes a free function into a call or, if the recipe has no model, a prompt. */
 export function fromRecipe(recipe: Recipe): Call<never[]> | Prompt<never[]> {
-  const { fn, options, model, retryConfig } = recipe;
-  const start: Start = (...args) =>
-    Object.assign(
-      invoke({
-        model,
-        isDefault: model !== undefined,
-        options,
-        self: undefined,
-        args,
-        body: () => fn(...args),
-        name: fn.name,
-      }),
-      { retryConfig },
-    );
-  const made = model ? toCall(recipe, start) : toPrompt(recipe, start);
-  recipes.set(made, recipe);
-  return made;
+  const { retryConfig } = recipe;
+  const start: Begin = (...args) => Object.assign(invoke(recipe, undefined, args), { retryConfig });
+  if (recipe.modelFor) return toCall(recipe, start);
+  return Object.defineProperty(toPrompt(recipe, start), SOURCE, { value: { recipe } });
 }
 
 type CallName<Service> = {
@@ -133,12 +136,11 @@ export function callOf<Service extends object, Name extends CallName<Service>>(
   service: Service,
   name: Name,
 ): CallOf<Service[Name]> {
-  const method = service[name] as Start;
-  const recipe = recipes.get(method);
-  if (!recipe?.model) {
+  const level = typeof service === "function" ? service : Reflect.getPrototypeOf(service)!;
+  const recipe = recipeIn(lineageOf(level), name);
+  if (!recipe?.modelFor)
     throw new UsageError(
-      `llm.callOf was given "${name}", which is not a @call method, or has been wrapped. Put any other decorator below @call.`,
+      `llm.callOf was given "${name}", which is not a @call method. Decorate it with @call.`,
     );
-  }
-  return toCall(recipe, method.bind(service), service) as CallOf<Service[Name]>;
+  return toCall(recipe, (service[name] as Begin).bind(service), service) as CallOf<Service[Name]>;
 }

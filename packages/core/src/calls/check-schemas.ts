@@ -1,7 +1,8 @@
+import { prepareFormat } from "../conversation/formatting";
 import type { Format } from "../formats/format";
-import { prepareFormat } from "../models/formatting";
+import { lineageOf } from "../tools/declarations";
 import { checkTools, instanceMembersOf } from "../tools/service-tools";
-import { type Recipe, recipes } from "./callables";
+import { type Recipe, recipesOn } from "./recipe";
 
 /**
  * Finds a service's schemas now, so that a missing one fails at start-up and not at its first use.
@@ -14,13 +15,9 @@ export async function checkSchemas(service: object): Promise<void> {
 }
 
 function recipesOf(service: object): Recipe[] {
-  const found: Recipe[] = [];
-  const start = typeof service === "function" ? (service.prototype as object | undefined) : service;
-  for (let level = start ?? null; level; level = Reflect.getPrototypeOf(level)) {
-    const descriptors = Object.values(Object.getOwnPropertyDescriptors(level));
-    found.push(...descriptors.flatMap(({ value }) => recipes.get(value as object) ?? []));
-  }
-  return found;
+  const level =
+    typeof service === "function" ? service : (Reflect.getPrototypeOf(service) ?? service);
+  return lineageOf(level).flatMap((Class) => [...recipesOn(Class).values()]);
 }
 
 /** For integrations: the keys of a class's `@tool` methods, and whether it has a `@call` or `@prompt`. */

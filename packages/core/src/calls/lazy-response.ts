@@ -1,9 +1,9 @@
-import { UsageError } from "../errors";
+import type { ModelLike } from "../conversation/model";
+import type { Response } from "../conversation/response";
+import type { RetryConfig } from "../conversation/retry";
+import type { StreamResponse } from "../conversation/streaming/stream-response";
+import { brand, UsageError } from "../errors";
 import type { Message } from "../messages/message";
-import type { ModelLike } from "../models/model";
-import type { RetryConfig } from "../models/retry";
-import type { Response } from "../responses/response";
-import type { StreamResponse } from "../responses/streaming/stream-response";
 
 /** A request that is sent when it is first awaited, for a `Response`, or when `stream()` is called. */
 export interface PendingResponse<Answer = unknown> extends Promise<Response<Answer>> {
@@ -13,7 +13,7 @@ export interface PendingResponse<Answer = unknown> extends Promise<Response<Answ
   messages(): Promise<readonly Message[]>;
 }
 
-/** How a request is to be sent. It is not settled until it is. */
+/** What the caller chooses about a request after the call's body has begun. */
 export interface Manner {
   readonly stream: boolean;
   readonly retryConfig?: RetryConfig | undefined;
@@ -65,7 +65,7 @@ export class LazyResponse implements PendingResponse {
     onFulfilled?: ((response: Response) => Fulfilled | PromiseLike<Fulfilled>) | null,
     onRejected?: ((reason: unknown) => Rejected | PromiseLike<Rejected>) | null,
   ): Promise<Fulfilled | Rejected> {
-    return (this.sendAs(false) as Promise<Response>).then(onFulfilled, onRejected);
+    return this.awaited().then(onFulfilled, onRejected);
   }
 
   catch<Rejected = never>(
@@ -77,4 +77,10 @@ export class LazyResponse implements PendingResponse {
   finally(onFinally?: (() => void) | null): Promise<Response> {
     return this.then().finally(onFinally);
   }
+
+  protected awaited(): Promise<Response> {
+    return this.sendAs(false) as Promise<Response>;
+  }
 }
+
+brand({ LazyResponse });

@@ -17,8 +17,6 @@ export interface MethodTarget {
   readonly method: AnyFunction;
   /** The method before any decorator replaced it, where that can be told. */
   readonly original: AnyFunction;
-  /** Whether a decorator nearer to the method has replaced it. */
-  readonly isWrapped: boolean;
   /** The class or, under standard decorators, its metadata object. */
   readonly holder: object | undefined;
   /** What the decorator must return for `replacement` to take the method's place. */
@@ -45,7 +43,6 @@ export function methodTarget(
       isPrivate: second.private,
       method: first as AnyFunction,
       original: first as AnyFunction,
-      isWrapped: (first as AnyFunction).name !== second.name,
       holder: second.metadata,
       replaceWith: (replacement) => replacement,
     };
@@ -60,7 +57,6 @@ export function methodTarget(
       isPrivate: false,
       method: descriptor.value as AnyFunction,
       original,
-      isWrapped: descriptor.value !== original,
       holder: isStatic ? first : (first as object).constructor,
       replaceWith: (value) => Object.assign(descriptor, { value }),
     };

@@ -1,13 +1,12 @@
 import "reflect-metadata/lite";
-import { type Recipe, recipes } from "../calls/callables";
 import { invoke } from "../calls/invoke";
 import type { PendingResponse } from "../calls/lazy-response";
-import type { ModelLike } from "../models/model";
-import type { Response } from "../responses/response";
+import { declareRecipe, type Recipe } from "../calls/recipe";
+import type { Response } from "../conversation/response";
+import type { Method, ServiceClass } from "../environment/host";
+import { describeMethod } from "../execution/nest-marks";
 import { lineageOf, versionsOf } from "../tools/declarations";
 import type { AnyFunction } from "../tools/function-tool";
-import type { Method, ServiceClass } from "../tools/host";
-import { describeMethod } from "../tools/nest-marks";
 import { methodTarget } from "./method-target";
 
 export type CallMethod = (...args: never[]) => Promise<Response>;
@@ -20,11 +19,10 @@ export type AnswerOf<Method> = Method extends (...args: never[]) => Promise<Resp
 export function wrapPromptMethod(
   decorator: string,
   decoratorArguments: unknown[],
-  { model, options }: Pick<Recipe, "model" | "options">,
+  { modelFor, options }: Pick<Recipe, "modelFor" | "options">,
 ): unknown {
   const target = methodTarget(decorator, decoratorArguments);
-  const { method, original, key, isWrapped } = target;
-  const wrappedMethod = isWrapped ? String(key) : undefined;
+  const { method, original, key } = target;
 
   // Worked out at the first call, since the decorators above this one have not run yet.
   const described = new WeakMap<object, Method>();
@@ -43,21 +41,12 @@ export function wrapPromptMethod(
     return found.isMarked ? found : undefined;
   }
 
+  const recipe: Recipe = { name: String(key), fn: method, options, modelFor, markedOn };
   function wrapper(this: object | undefined, ...args: never[]): PendingResponse {
-    return invoke({
-      model: model ?? (args[0] as ModelLike | undefined),
-      isDefault: model !== undefined,
-      options,
-      args: model ? args : args.slice(1),
-      self: this,
-      name: String(key),
-      wrappedMethod,
-      marked: markedOn(this),
-      body: () => method.apply(this, args),
-    });
+    return invoke(recipe, this, args, modelFor === undefined);
   }
 
-  recipes.set(wrapper, { fn: method, options, model });
+  declareRecipe(target, recipe);
   return target.replaceWith(standIn(method, wrapper));
 }
 

@@ -1,10 +1,10 @@
 import { fromRecipe, type Prompt, type PromptFunction } from "../calls/callables";
-import { PROMPT_OPTIONS, type PromptOptions } from "../calls/invoke";
-import { refuseUnknownOptions } from "../errors";
+import { PROMPT_RULES, type PromptOptions } from "../calls/recipe";
+import type { ModelLike } from "../conversation/model";
+import type { Response } from "../conversation/response";
+import type { ContextOf } from "../environment/context";
+import { checkOptions } from "../errors";
 import { toFormat } from "../formats/format";
-import type { ModelLike } from "../models/model";
-import type { Response } from "../responses/response";
-import type { ContextOf } from "../tools/context";
 import type { AnyFunction } from "../tools/function-tool";
 import { type DecoratorArguments, isDecoratorCall } from "./method-target";
 import { type AnswerOf, wrapPromptMethod } from "./prompt-method";
@@ -46,9 +46,9 @@ export function prompt(...given: unknown[]): unknown {
     PromptOptions<never, never>?,
     AnyFunction?,
   ];
-  refuseUnknownOptions("prompt()", chosen, PROMPT_OPTIONS);
+  checkOptions("prompt()", chosen, PROMPT_RULES);
   const options = { ...chosen, format: toFormat(chosen.format, prompt) };
   return fn
-    ? fromRecipe({ fn, options })
+    ? fromRecipe({ name: fn.name, fn, options })
     : (...target: unknown[]) => wrapPromptMethod("@prompt", target, { options });
 }

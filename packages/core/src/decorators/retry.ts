@@ -1,9 +1,9 @@
-import { type CallFunction, callFunction, fromRecipe, recipes } from "../calls/callables";
+import { type CallFunction, callFunction, fromRecipe, SOURCE, sourceOf } from "../calls/callables";
 import { LazyResponse, type PendingResponse } from "../calls/lazy-response";
+import { declareRecipe, recipeOn } from "../calls/recipe";
+import { type RetryConfig, type RetryOptions, toRetryConfig } from "../conversation/retry";
 import { UsageError } from "../errors";
-import { type RetryConfig, type RetryOptions, toRetryConfig } from "../models/retry";
 import type { AnyFunction } from "../tools/function-tool";
-
 import { type DecoratorArguments, isDecoratorCall, methodTarget } from "./method-target";
 import { type CallMethod, standIn } from "./prompt-method";
 
@@ -30,9 +30,10 @@ export function retry(...given: unknown[]): unknown {
   if (isDecoratorCall(given)) return decorate(given, toRetryConfig({}));
   const [first = {}, second = {}] = given as [object?, RetryOptions?];
   if (typeof first === "function") {
-    const [recipe, retryConfig] = [recipes.get(first), toRetryConfig(second)];
-    return recipe && "stream" in first
-      ? fromRecipe({ ...recipe, retryConfig })
+    const [source, retryConfig] = [sourceOf(first), toRetryConfig(second)];
+    // A method or a wrapper has more around it than its recipe tells.
+    return source && !source.self && Object.hasOwn(first, SOURCE)
+      ? fromRecipe({ ...source.recipe, retryConfig })
       : callFunction(retrying(first as AnyFunction, retryConfig));
   }
   const config = toRetryConfig(first);
@@ -42,8 +43,8 @@ export function retry(...given: unknown[]): unknown {
 function decorate(decoratorArguments: unknown[], config: RetryConfig): unknown {
   const target = methodTarget("@retry", decoratorArguments);
   const wrapper = standIn(target.method, retrying(target.method, config));
-  const recipe = recipes.get(target.method);
-  if (recipe) recipes.set(wrapper, { ...recipe, retryConfig: config });
+  const recipe = recipeOn(target.holder, target.key);
+  if (recipe) declareRecipe(target, { ...recipe, retryConfig: config });
   return target.replaceWith(wrapper);
 }
 

@@ -1,11 +1,14 @@
+import { sourceOf } from "../calls/callables";
+import { recipeIn } from "../calls/recipe";
+import { subAgentOf } from "../calls/sub-agent";
+import type { ContextOf } from "../environment/context";
 import { UsageError } from "../errors";
+import type { ToolRequest } from "../execution/policy";
 import type { StandardSchema } from "../schema/explicit-schema";
 import type { ArgumentsOf } from "../schema/from-json-schema";
 import { noteAppCode } from "../schema/hidden-copy";
 import type { JsonSchema } from "../schema/json-schema";
 import type { Signature } from "../schema/signature";
-import type { ContextOf } from "../tools/context";
-import type { ToolRequest } from "../tools/policy";
 import { declareTool } from "../tools/declarations";
 import { checkToolOptions, type ToolOptions } from "../tools/definition";
 import { type ExplicitTool, explicitTool } from "../tools/explicit-tool";
@@ -68,7 +71,14 @@ function createTool(...args: unknown[]): unknown {
   if (isDecoratorCall(args)) return decorate(args, {}, captureCallSite(createTool));
   const [first = {}, options = {}, stamp] = args as [object?, ToolOptions?, Signature?];
   if (typeof first === "function") {
-    return functionTool(first as AnyFunction, options, stamp ?? captureCallSite(createTool));
+    const source = sourceOf(first);
+    if (source?.self) {
+      throw new UsageError(
+        `llm.tool was given the method ${source.recipe.name}. To make it a sub-agent, put @tool above its @call.`,
+      );
+    }
+    const site = stamp ?? captureCallSite(createTool);
+    return functionTool(first as AnyFunction, options, site, subAgentOf(source?.recipe));
   }
   if (typeof first !== "object" || first === null) {
     throw new UsageError(
@@ -94,7 +104,14 @@ function decorate(args: unknown[], options: ToolOptions, site: CallSite): void {
       `${subject} was given no decorator metadata. Use TypeScript 5.2 or later.`,
     );
   checkToolOptions(subject, options);
-  declareTool(holder, { key, isStatic, options, site, methods: [original, method] });
+  declareTool(holder, {
+    key,
+    isStatic,
+    options,
+    site,
+    methods: [original, method],
+    subAgentIn: (lineage) => subAgentOf(recipeIn(lineage, key)),
+  });
 }
 
 /**

@@ -1,4 +1,5 @@
 import { LLMError } from "./base";
+import { brand } from "./brand";
 
 /** An `AbortSignal` stopped a request. `cause` is the signal's reason. */
 export class AbortError extends LLMError {
@@ -89,3 +90,5 @@ async function underJointSignal<Value>(
     void Promise.resolve(leftovers?.()).then(() => stops.forEach((stop) => stop?.()));
   }
 }
+
+brand({ AbortError });

@@ -1,7 +1,12 @@
+import type { Response } from "../conversation/response";
+import { brand } from "./brand";
+
 /** The root of every error that Toolscope throws. */
 export class LLMError extends Error {
   // Spelled out in each class, because minifiers rename constructors.
   override name = "LLMError";
+  /** Where the error stopped a conversation: its last response, which has the finished outputs. */
+  declare readonly response?: Response;
 }
 
 /** The program used the API in a way that cannot work. The message says what to change. */
@@ -31,3 +36,5 @@ export class RestoreError extends LLMError {
 export class MediaError extends LLMError {
   override name = "MediaError";
 }
+
+brand({ LLMError, UsageError, SchemaError, RestoreError, MediaError });

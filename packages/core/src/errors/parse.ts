@@ -1,4 +1,5 @@
 import { LLMError } from "./base";
+import { brand } from "./brand";
 import type { ArgumentFault } from "./tool";
 
 export interface ParseErrorOptions extends ErrorOptions {
@@ -30,3 +31,5 @@ export class ParseError extends LLMError {
     return this.#retryMessage;
   }
 }
+
+brand({ ParseError });

@@ -1,4 +1,5 @@
 import { LLMError } from "./base";
+import { brand } from "./brand";
 
 /** What a `ProviderError` is made from. */
 export interface ProviderErrorOptions extends ErrorOptions {
@@ -150,3 +151,20 @@ export class MissingAPIKeyError extends LLMError {
     );
   }
 }
+
+brand({
+  ProviderError,
+  APIError,
+  AuthenticationError,
+  PermissionError,
+  BadRequestError,
+  NotFoundError,
+  RateLimitError,
+  ServerError,
+  ConnectionError,
+  TimeoutError,
+  ResponseValidationError,
+  FeatureNotSupportedError,
+  NoRegisteredProviderError,
+  MissingAPIKeyError,
+});

@@ -51,3 +51,9 @@ function withoutThinking(
   }
   return { text: (isThinking ? kept : kept + text.slice(from)).trim(), isThinking, beganEarlier };
 }
+
+export function finalText(content: readonly AssistantPart[]): string {
+  return finalTexts(content)
+    .map(({ text }) => text)
+    .join("\n");
+}

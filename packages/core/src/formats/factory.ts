@@ -1,4 +1,4 @@
-import { refuseUnknownOptions, UsageError } from "../errors";
+import { checkOptions, type OptionRules, optionRules, UsageError } from "../errors";
 import { isStandard } from "../schema/explicit-schema";
 import type { FromJsonSchema } from "../schema/from-json-schema";
 import { isRecord, type JsonSchema, withoutUndefined } from "../schema/json-schema";
@@ -15,7 +15,15 @@ import {
   toFormat,
 } from "./format";
 
-const FORMAT_OPTIONS = ["mode", "name", "description", "formattingInstructions"];
+const FORMAT_RULES: OptionRules = {
+  mode: [
+    '"strict", "tool" or "json"; for a parser, use llm.outputParser',
+    (mode) => mode === "strict" || mode === "tool" || mode === "json",
+  ],
+  name: optionRules.string,
+  description: optionRules.string,
+  formattingInstructions: optionRules.string,
+};
 
 export interface FormatFactory {
   /** How the compiler recognises this type. It does not exist at run time. */
@@ -36,15 +44,10 @@ export interface FormatFactory {
 function createFormat(first: object = {}, second?: FormatOptions, stamp?: Signature): Format {
   const isPlain = isRecord(first) && !(first instanceof Format) && !isStandard(first);
   const isOptions =
-    isPlain && !second && Object.keys(first).every((key) => FORMAT_OPTIONS.includes(key));
+    isPlain && !second && Object.keys(first).every((key) => Object.hasOwn(FORMAT_RULES, key));
   const isType = stamp !== undefined || isOptions || (isPlain && "mode" in first);
   const options: FormatOptions = (isType ? first : second) ?? {};
-  refuseUnknownOptions("llm.format()", options, FORMAT_OPTIONS);
-  if (options.mode !== undefined && !/^(strict|tool|json)$/.test(options.mode)) {
-    throw new UsageError(
-      `llm.format() has mode "${options.mode}". Give "strict", "tool" or "json"; for a parser, use llm.outputParser.`,
-    );
-  }
+  checkOptions("llm.format()", options, FORMAT_RULES);
 
   let parts: FormatParts;
   if (isType) {

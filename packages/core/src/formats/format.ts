@@ -1,4 +1,4 @@
-import { UsageError } from "../errors";
+import { brand, UsageError } from "../errors";
 import { ANSWER_TOOL, type FormattingMode } from "../messages/content";
 import { isStandard, type StandardSchema } from "../schema/explicit-schema";
 import type { JsonSchema } from "../schema/json-schema";
@@ -39,7 +39,7 @@ export interface FormatParts extends Omit<FormatOptions, "mode"> {
   readonly parser?: (response: never) => unknown;
 }
 
-export let partsOf: (format: Format) => FormatParts;
+const PARTS = Symbol.for("toolscope:format parts");
 
 /** The shape that a model's answer has to have. Make one with `llm.format` or `llm.outputParser`. */
 export class Format<Answer = unknown> {
@@ -47,12 +47,12 @@ export class Format<Answer = unknown> {
   declare readonly "~answer"?: Answer;
   readonly #parts: FormatParts;
 
-  static {
-    partsOf = (format): FormatParts => format.#parts;
-  }
-
   constructor(parts: FormatParts) {
     this.#parts = parts;
+  }
+
+  get [PARTS](): FormatParts {
+    return this.#parts;
   }
 
   get name(): string {
@@ -92,6 +92,12 @@ export class Format<Answer = unknown> {
       ? `Give your final answer as JSON, with nothing before or after it. It must follow this JSON Schema:\n${JSON.stringify(this.schema, null, 2)}`
       : null;
   }
+}
+
+brand({ Format });
+
+export function partsOf(format: Format): FormatParts {
+  return format[PARTS];
 }
 
 export function inMode<Answer>(

@@ -1,4 +1,4 @@
-import { refuseUnknownOptions, UsageError } from "../errors";
+import { checkOptions, type OptionRules, UsageError } from "../errors";
 import { isRecord } from "../schema/json-schema";
 import type { AssistantPart, Text } from "./content";
 import type {
@@ -13,6 +13,10 @@ import { type Media, SOURCE_FIELDS } from "./media";
 import { callHomes, encodedForms } from "./notes";
 import { ToolOutput, type ToolOutputInit } from "./tool-output";
 
+const USER_RULES: OptionRules = {
+  name: ["a string", (name) => name === null || typeof name === "string"],
+};
+
 // Messages are frozen, so responses can share history and providers can keep its encoded form.
 
 /** Instructions for the model. */
@@ -25,7 +29,7 @@ export function user(
   content: UserContent,
   options: { name?: string | null | undefined } = {},
 ): UserMessage {
-  refuseUnknownOptions("A user message, whose parts go in one list,", options, ["name"]);
+  checkOptions("A user message, whose parts go in one list,", options, USER_RULES);
   const { name } = options;
   return sealed({ role: "user", content: partsOf(content, userPart), ...(name && { name }) });
 }

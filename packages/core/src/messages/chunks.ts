@@ -1,8 +1,12 @@
+import type { AssistantPart } from "./content";
+
 /** Why a reply ended early. A normal ending, with or without tool calls, has none. */
 export const FinishReason = {
   MAX_TOKENS: "max_tokens",
   REFUSAL: "refusal",
   CONTEXT_LENGTH_EXCEEDED: "context_length_exceeded",
+  /** Of a stream that was saved after it had been stopped or cut. */
+  INTERRUPTED: "interrupted",
 } as const;
 
 export type FinishReason = (typeof FinishReason)[keyof typeof FinishReason];
@@ -69,3 +73,20 @@ export type ContentChunk =
       readonly type: "tool_call_end_chunk";
       readonly id: string;
     };
+
+/** The chunks of parts that are already whole, with one delta for each. */
+export function chunksOf(parts: readonly AssistantPart[]): ContentChunk[] {
+  return parts.flatMap((part) => {
+    const { type: contentType } = part;
+    const id = part.type === "tool_call" && { id: part.id };
+    const start = part.type === "tool_call" ? { name: part.name } : {};
+    const delta =
+      part.type === "text" ? part.text : part.type === "thought" ? part.thought : part.args;
+    const commentary = "commentary" in part && { commentary: true };
+    return [
+      { contentType, type: `${contentType}_start_chunk`, ...id, ...start, ...commentary },
+      { contentType, type: `${contentType}_chunk`, ...id, delta },
+      { contentType, type: `${contentType}_end_chunk`, ...id },
+    ] as ContentChunk[];
+  });
+}

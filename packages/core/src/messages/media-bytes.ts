@@ -1,10 +1,11 @@
 import {
   AbortError,
-  checkTimeout,
+  checkOptions,
   MediaError,
   messageOf,
   onAbort,
-  refuseUnknownOptions,
+  type OptionRules,
+  optionRules,
   safeAddress,
   Secrets,
   UsageError,
@@ -13,7 +14,13 @@ import { AddressPolicy } from "./media-addresses";
 import { getFollowing } from "./media-download";
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
-const DOWNLOAD_OPTIONS = ["signal", "timeoutMs", "allowPrivate", "headers", "fetch"];
+const DOWNLOAD_RULES = {
+  signal: optionRules.signal,
+  timeoutMs: optionRules.duration,
+  allowPrivate: optionRules.anything,
+  headers: optionRules.record,
+  fetch: optionRules.function,
+};
 
 /** What `fromFile` and `fromBytes` take. */
 export interface MediaOptions {
@@ -49,7 +56,7 @@ export class MediaLoader {
   constructor(
     private readonly kind: "image" | "audio" | "document",
     private readonly defaultMaxSize: number,
-    private readonly ownOptions: readonly string[] = [],
+    private readonly ownRules: OptionRules = {},
   ) {}
 
   fromBytes(data: Uint8Array | ArrayBuffer, options: MediaOptions): Loaded {
@@ -84,10 +91,9 @@ export class MediaLoader {
   async download(address: string | URL, options: DownloadOptions): Promise<Loaded> {
     const url = this.webUrl(address);
     const subject = `The ${this.kind} at ${safeAddress(url)}`;
-    const maxSize = this.#maxSize(subject, options, DOWNLOAD_OPTIONS);
+    const maxSize = this.#maxSize(subject, options, DOWNLOAD_RULES);
     const { signal, timeoutMs = DOWNLOAD_TIMEOUT_MS, headers, fetch } = options;
     const policy = new AddressPolicy(subject, options.allowPrivate);
-    checkTimeout(subject, timeoutMs);
     if (url.username || url.password)
       throw new UsageError(`${subject} has a password in its URL. Send it in the headers option.`);
 
@@ -133,11 +139,9 @@ export class MediaLoader {
     );
   }
 
-  #maxSize(subject: string, options: MediaOptions, others: readonly string[] = []): number {
-    refuseUnknownOptions(subject, options, ["maxSize", ...this.ownOptions, ...others]);
-    const { maxSize = this.defaultMaxSize } = options;
-    if (maxSize > 0) return maxSize;
-    throw new UsageError(`${subject} has maxSize ${maxSize}. Give a number of bytes above 0.`);
+  #maxSize(subject: string, options: MediaOptions, others: OptionRules = {}): number {
+    checkOptions(subject, options, { maxSize: optionRules.number(1), ...this.ownRules, ...others });
+    return options.maxSize ?? this.defaultMaxSize;
   }
 }
 

@@ -1,4 +1,4 @@
-import { MediaError } from "../errors";
+import { MediaError, optionRules } from "../errors";
 import { type DownloadOptions, type Loaded, MediaLoader, type MediaOptions } from "./media-bytes";
 import { AUDIO_TYPES, documentType, IMAGE_TYPES, isTextType, typeByHeader } from "./media-types";
 
@@ -93,7 +93,7 @@ function factory<Part, Options>(
 
 const MIB = 1024 * 1024;
 const images = new MediaLoader("image", 20 * MIB);
-const documents = new MediaLoader("document", 50 * MIB, ["mimeType"]);
+const documents = new MediaLoader("document", 50 * MIB, { mimeType: optionRules.text });
 
 /** Makes images from PNG, JPEG, WebP, GIF, HEIC and HEIF. */
 export const Image: MediaFactory<Image> & UrlFactory<Image> = {

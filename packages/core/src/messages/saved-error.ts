@@ -1,9 +1,10 @@
 import {
   type ArgumentFault,
+  errorNamed,
   ToolArgumentsError,
   ToolCancelledError,
   ToolDeniedError,
-  ToolExecutionError,
+  type ToolExecutionError,
   ToolNotFoundError,
   ToolTimeoutError,
   ToolUnauthorizedError,
@@ -40,11 +41,7 @@ export function loadError(
   toolName: string,
   notice: string,
 ): ToolExecutionError {
-  const name = Object.hasOwn(CLASSES, kind) ? (kind as keyof typeof CLASSES) : undefined;
-  const error = Reflect.construct(
-    ToolExecutionError,
-    [toolName, notice],
-    name ? CLASSES[name] : ToolExecutionError,
-  );
-  return Object.assign(error, withoutUndefined({ name, faults, timeoutMs, started }));
+  const name = Object.hasOwn(CLASSES, kind) ? kind : "ToolExecutionError";
+  const fields = withoutUndefined({ toolName, faults, timeoutMs, started });
+  return errorNamed(name, notice, fields) as ToolExecutionError;
 }

@@ -17,9 +17,6 @@ const LOADERS: Record<ProtocolName, (connection: Connection) => Promise<Protocol
   google: async (connection) => (await import("./google")).gemini(connection),
 };
 
-/** Each may refuse a request by throwing. */
-export const requestGuards = new Set<(request: ProviderRequest) => void>();
-
 /** A vendor or relay, reached through one of the built-in protocols. */
 export class PresetProvider implements Provider {
   readonly #preset: Preset;
@@ -48,7 +45,6 @@ export class PresetProvider implements Provider {
   }
 
   async send(given: ProviderRequest, emit: Emit): Promise<void> {
-    for (const guard of requestGuards) guard(given);
     const [request, suffix] = withoutSuffix(given);
     const name = this.#protocolFor(request, suffix);
     if (this.id.startsWith("openai"))

@@ -1,3 +1,4 @@
+import { type OptionRule, optionRules } from "../errors";
 import type { Chunk } from "../messages/chunks";
 import type { FormattingMode } from "../messages/content";
 import type { Message, ToolChoice } from "../messages/message";
@@ -44,16 +45,23 @@ export interface Params {
   extraBody?: Readonly<Record<string, unknown>>;
 }
 
-export const PARAM_NAMES: readonly (keyof Params)[] = [
-  "temperature",
-  "topP",
-  "topK",
-  "maxTokens",
-  "seed",
-  "stopSequences",
-  "thinking",
-  "extraBody",
-];
+export const PARAM_RULES: Record<keyof Params, OptionRule> = {
+  temperature: optionRules.number(0),
+  topP: optionRules.number(0, 1),
+  // Some servers take -1 for no limit.
+  topK: optionRules.wholeNumber(-1),
+  maxTokens: optionRules.wholeNumber(1),
+  seed: ["a whole number", Number.isInteger],
+  stopSequences: optionRules.texts,
+  thinking: optionRules.record,
+  extraBody: optionRules.record,
+};
+
+export const THINKING_RULES: Record<keyof Thinking, OptionRule> = {
+  level: optionRules.oneOf(THINKING_LEVELS),
+  includeThoughts: optionRules.flag,
+  encodeThoughtsAsText: optionRules.flag,
+};
 
 /** What a provider knows of a tool. It never changes, so its encoded form can be kept. */
 export interface ToolSpec {

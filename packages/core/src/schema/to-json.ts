@@ -5,7 +5,7 @@ import { whyNotData, whyNotEmpty } from "./json-loss";
 import { isPlainObject } from "./json-schema";
 
 /** A method by which one of Toolscope's own objects says what a model may see of it. */
-export const MODEL_VIEW = Symbol("model view");
+export const MODEL_VIEW = Symbol.for("toolscope:model view");
 
 /** Stands for a reference to an object that encloses it, such as a child's to its parent. */
 const BACK_REFERENCE = "(circular)";

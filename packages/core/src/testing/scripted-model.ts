@@ -1,10 +1,11 @@
+import { Model, withRetry } from "../conversation/model";
+import { INHERIT_RETRIES } from "../conversation/model-keys";
+import type { RetryConfig } from "../conversation/retry";
+import { processEnvironment } from "../environment/process";
 import { UsageError } from "../errors";
 import type { ToolOutput } from "../messages/tool-output";
-import { Model } from "../models/model";
 import type { Emit, Params, ProviderRequest } from "../providers/provider";
-import { scriptedRoutes } from "../providers/registry";
 import { systemTexts } from "../providers/shared/history";
-import { SCRIPTED } from "../responses/conversation";
 import { play, type Turn } from "./turn";
 
 /** What a scripted model was sent, with the usual things to assert on picked out. */
@@ -34,7 +35,6 @@ let count = 0;
 
 /** A model that plays a script, one step for each request, and records what it is sent. */
 export class ScriptedModel extends Model {
-  readonly [SCRIPTED] = true;
   readonly #steps: readonly Step[] | Exclude<Step, Outcome>;
   readonly #requests: SentRequest[] = [];
   #lastFault: Turn | undefined;
@@ -50,7 +50,7 @@ export class ScriptedModel extends Model {
         'scriptedModel needs a list of turns, such as ["Hello."], or one function that answers every request.',
       );
     this.#steps = steps;
-    scriptedRoutes.set(this.modelId, {
+    processEnvironment.ownRoutes.set(this.modelId, {
       provider: {
         id: "scripted",
         formattingModes: () => ["strict"],
@@ -58,7 +58,9 @@ export class ScriptedModel extends Model {
       },
       modelName,
       maxRetries,
-      isScripted: true,
+      maxPauseMs: 0,
+      // A script that has thoughts means them to be seen.
+      includeThoughts: true,
     });
   }
 
@@ -81,6 +83,14 @@ export class ScriptedModel extends Model {
     return typeof this.#steps === "function"
       ? 0
       : Math.max(this.#steps.length - this.#requests.length, 0);
+  }
+
+  /** A scripted outage must not end in a request to a real provider. */
+  override [INHERIT_RETRIES](config: RetryConfig | undefined): Model {
+    const fallbackModels = config?.fallbackModels.map((each) =>
+      each instanceof ScriptedModel ? each : this,
+    );
+    return withRetry(this, config && { ...config, fallbackModels: fallbackModels! });
   }
 
   async #answer(request: ProviderRequest, emit: Emit): Promise<void> {

@@ -1,13 +1,14 @@
+import { sleep } from "../conversation/retry";
 import {
   AbortError,
-  refuseUnknownOptions,
+  checkOptions,
+  type OptionRules,
+  optionRules,
   TimeoutError,
   untilAborted,
-  UsageError,
 } from "../errors";
 import { FinishReason } from "../messages/chunks";
 import { ANSWER_TOOL } from "../messages/content";
-import { sleep } from "../models/retry";
 import type { Emit, ProviderRequest } from "../providers/provider";
 import { PartWriter, toUsage } from "../providers/shared/part-writer";
 import { toJson } from "../schema/to-json";
@@ -37,27 +38,27 @@ export interface Turn {
   error?: Error;
 }
 
-const TURN_KEYS = [
-  "text",
-  "thought",
-  "toolCalls",
-  "answer",
-  "finishReason",
-  "usage",
-  "delayMs",
-  "error",
-];
+const TURN_RULES: OptionRules = {
+  text: [
+    "a string or a list of deltas",
+    (text) => [text].flat().every((each) => typeof each === "string"),
+  ],
+  thought: optionRules.string,
+  toolCalls: optionRules.list,
+  answer: optionRules.anything,
+  finishReason: optionRules.oneOf(Object.values(FinishReason)),
+  usage: optionRules.record,
+  delayMs: optionRules.number(0),
+  error: optionRules.record,
+};
+const USAGE_RULES = { inputTokens: optionRules.number(0), outputTokens: optionRules.number(0) };
+const CALL_RULES = { name: optionRules.string, args: optionRules.anything, id: optionRules.string };
 
 /** Emits a turn as a provider would. */
 export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Promise<void> {
-  refuseUnknownOptions("A scripted turn", turn, TURN_KEYS);
+  checkOptions("A scripted turn", turn, TURN_RULES);
   const { text = "", thought = "", toolCalls = [], answer, usage, delayMs, error } = turn;
-  refuseUnknownOptions("A scripted turn's usage", usage ?? {}, ["inputTokens", "outputTokens"]);
-  const reasons = Object.values(FinishReason);
-  if (turn.finishReason && !reasons.includes(turn.finishReason))
-    throw new UsageError(
-      `A scripted turn has finishReason "${turn.finishReason}". Leave it out for a normal ending, or use one of: ${reasons.join(", ")}.`,
-    );
+  checkOptions("A scripted turn's usage", usage ?? {}, USAGE_RULES);
   const { format, signal, timeoutMs = Infinity } = request;
   if (delayMs) {
     await sleep(Math.min(delayMs, timeoutMs), signal);
@@ -95,7 +96,7 @@ export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Pr
     await send(format?.mode === "tool" ? "args" : "text", json);
   }
   for (const toolCall of toolCalls) {
-    refuseUnknownOptions("A scripted tool call", toolCall, ["name", "args", "id"]);
+    checkOptions("A scripted tool call", toolCall, CALL_RULES);
     const { name, args = {}, id } = toolCall;
     writer.call(id, name);
     await send("args", typeof args === "string" ? args : toJson(args));

@@ -1,9 +1,9 @@
+import { looseRound } from "../execution/dispatch";
+import type { ExecuteOptions } from "../execution/policy";
+import type { UnknownWrite } from "../execution/unknown-writes";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
-import { looseRound } from "./dispatch";
-import type { ExecuteOptions } from "./policy";
 import { offeredBy, type Toolkit } from "./toolkit";
-import type { UnknownWrite } from "./unknown-writes";
 
 /**
  * Someone who sends calls one by one, such as an MCP client. As in a conversation, their writes
@@ -25,7 +25,7 @@ export class Caller {
     const round = looseRound(offered, toolCall, options, this.#unknownWrites);
     this.#running++;
     try {
-      return await round.runOne(round.states[0]!, offered, options);
+      return await round.runOne(round.executions[0]!, offered, options);
     } finally {
       this.#running--;
       this.#unknownWrites = round.unknownWrites(this.#unknownWrites);

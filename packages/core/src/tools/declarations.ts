@@ -1,8 +1,9 @@
 import "reflect-metadata/lite";
+import type { Method, ServiceClass } from "../environment/host";
+import { checkInjected, DECLARATIONS, describeMethod } from "../execution/nest-marks";
+import type { SubAgent } from "../execution/runnable";
 import type { Signature } from "../schema/signature";
 import { Definition, shapeOf, type ToolOptions } from "./definition";
-import type { Method, ServiceClass } from "./host";
-import { checkInjected, DECLARATIONS, describeMethod } from "./nest-marks";
 import { askCompiler, type CallSite, stampedSignature } from "./signatures";
 
 // Standard decorators are not given their class. The metadata object is the only link to it, and
@@ -17,6 +18,8 @@ export interface Declaration {
   readonly site: CallSite;
   /** The method as written, and as `@tool` was given it. */
   readonly methods: readonly object[];
+  /** Tells whether the method is a call too, given the classes of the service. */
+  readonly subAgentIn: (lineage: readonly Class[]) => SubAgent | undefined;
 }
 
 /** @param holder The class or, under standard decorators, its metadata object. */
@@ -39,9 +42,10 @@ export interface Member {
   readonly methods: Method["methods"];
   /** Asked late, since class decorators run last. */
   readonly described: () => Method;
+  readonly subAgent: () => SubAgent | undefined;
 }
 
-interface Class {
+export interface Class {
   readonly name: string;
   readonly prototype: object;
 }
@@ -70,14 +74,16 @@ export function lineageOf(start: object): Class[] {
   return lineage;
 }
 
+/** Where decorators have left their records of a class: on it or, for standard ones, on its metadata object. */
+export function holdersOf(owner: Class): object[] {
+  const metadata = Object.hasOwn(owner, Symbol.metadata) && (owner as Function)[Symbol.metadata];
+  return metadata ? [owner, metadata] : [owner];
+}
+
 function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, Member> {
   const members = new Map<string, Member>();
   for (const owner of lineage.toReversed()) {
-    const metadata = Object.hasOwn(owner, Symbol.metadata) && (owner as Function)[Symbol.metadata];
-    for (const declaration of [
-      ...declarationsOn(owner),
-      ...(metadata ? declarationsOn(metadata) : []),
-    ]) {
+    for (const declaration of holdersOf(owner).flatMap(declarationsOn)) {
       if (declaration.isStatic !== isStatic) continue;
       const { key } = declaration;
       // An override that repeats @tool must not shed its parent's guards by accident.
@@ -106,6 +112,7 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
         key,
         options,
         methods,
+        subAgent: () => declaration.subAgentIn(lineage),
         definition: () => (definition ??= define()),
         described: () => (described ??= describeMethod("tool", { key, Class, methods })),
       });

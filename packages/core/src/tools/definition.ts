@@ -1,4 +1,6 @@
-import { checkTimeout, refuseUnknownOptions, UsageError } from "../errors";
+import { checkOptions, type OptionRules, optionRules, UsageError } from "../errors";
+import type { AttemptScope } from "../execution/attempt-scope";
+import type { Authorize, ToolRequest, WriteKind } from "../execution/policy";
 import { ANSWER_TOOL } from "../messages/content";
 import { ArgumentReader, type ReadableSchema } from "../schema/argument-reader";
 import type { Finished } from "../schema/explicit-schema";
@@ -6,8 +8,6 @@ import { deepFreeze, type JsonSchema } from "../schema/json-schema";
 import type { Arguments } from "../schema/parse-arguments";
 import { ReaderSource } from "../schema/reader-source";
 import type { Signature } from "../schema/signature";
-import type { Authorize, ToolRequest, WriteKind } from "./policy";
-import type { RunScope } from "./run-scope";
 
 /** What `@tool` and `llm.tool` take. */
 export interface ToolOptions<Request = ToolRequest> {
@@ -20,7 +20,7 @@ export interface ToolOptions<Request = ToolRequest> {
    * or fail before the request. `false`: never. Arguments are validated here in any case.
    */
   strict?: boolean;
-  /** How long the tool may take. Defaults to 60,000. */
+  /** How long the tool may take. Defaults to 60,000, and for a sub-agent to no limit. */
   timeoutMs?: number;
   /** Decides on each call, once its arguments are valid. It may be asked more than once. */
   authorize?: Authorize<Request>;
@@ -30,44 +30,35 @@ export interface ToolOptions<Request = ToolRequest> {
   readOnly?: boolean;
 }
 
-const TOOL_OPTIONS = [
-  "name",
-  "description",
-  "strict",
-  "timeoutMs",
-  "authorize",
-  "write",
-  "readOnly",
-];
+const TOOL_RULES: OptionRules = {
+  name: optionRules.string,
+  description: optionRules.string,
+  strict: optionRules.flag,
+  timeoutMs: optionRules.duration,
+  authorize: optionRules.function,
+  write: [
+    '"confirm", "idempotent" or a function that returns one',
+    (write) => write === "confirm" || write === "idempotent" || typeof write === "function",
+  ],
+  readOnly: optionRules.flag,
+};
 const DEFAULT_TIMEOUT_MS = 60_000;
 // What every provider accepts.
 const TOOL_NAME = /^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$/;
 
 export function checkToolOptions(subject: string, options: ToolOptions): void {
-  refuseUnknownOptions(subject, options, TOOL_OPTIONS);
-  checkTimeout(subject, options.timeoutMs);
+  checkOptions(subject, options, TOOL_RULES);
   if (options.name !== undefined) checkName(options.name);
+  if (options.readOnly && options.write !== undefined)
+    throw new UsageError(
+      `${subject} has an invalid readOnly. Give it only to a tool that has no write.`,
+    );
   // An import cycle or a typo leaves these undefined, and the tool would run unguarded.
-  const { authorize, write, readOnly = false } = options;
-  if (typeof readOnly !== "boolean" || (readOnly && write !== undefined)) {
-    throw new UsageError(
-      `${subject} has an invalid readOnly. Give true or false, and true only to a tool that has no write.`,
-    );
-  }
-  if ("authorize" in options && typeof authorize !== "function") {
-    throw new UsageError(
-      `${subject} has an authorize that is not a function. Give one, or leave the option out.`,
-    );
-  }
-  if (
-    "write" in options &&
-    write !== "confirm" &&
-    write !== "idempotent" &&
-    typeof write !== "function"
-  ) {
-    throw new UsageError(
-      `${subject} has write: ${String(write)}. Give "confirm", "idempotent" or a function that returns one.`,
-    );
+  for (const name of ["authorize", "write"] as const) {
+    if (name in options && options[name] === undefined)
+      throw new UsageError(
+        `${subject} has ${name}: undefined. Give ${TOOL_RULES[name]![0]}, or leave the option out.`,
+      );
   }
 }
 
@@ -88,7 +79,7 @@ export interface Shape extends Omit<Signature, "bindings">, ReadableSchema {
   /** Whether a host has to supply some of its parameters. */
   readonly hasInjected?: boolean;
   finish?(args: Arguments): Finished | Promise<Finished>;
-  toPositional(checked: Checked, scope: RunScope): unknown[];
+  toPositional(checked: Checked, scope: AttemptScope): unknown[];
 }
 
 /** Arguments that have passed every check. */
@@ -114,7 +105,7 @@ export class Definition extends ReaderSource {
 
   constructor(
     readonly shape: Shape,
-    options: ToolOptions,
+    readonly options: ToolOptions,
   ) {
     const name = checkName(options.name ?? shape.name);
     super(shape, `Tool "${name}" cannot build its arguments`);

@@ -1,9 +1,9 @@
+import type { Context } from "../environment/context";
 import { UsageError } from "../errors";
+import type { ToolRequest } from "../execution/policy";
 import { readExplicitSchema, type StandardSchema } from "../schema/explicit-schema";
 import type { JsonSchema } from "../schema/json-schema";
-import type { Context } from "./context";
 import { checkToolOptions, Definition, type Shape, type ToolOptions } from "./definition";
-import type { ToolRequest } from "./policy";
 import { RunnableTool, type Tool } from "./tool";
 
 /** A tool whose schema is written out, so that it needs no compiler. */

@@ -1,4 +1,5 @@
 import { UsageError } from "../errors";
+import type { SubAgent } from "../execution/runnable";
 import type { Signature } from "../schema/signature";
 import { checkToolOptions, Definition, shapeOf, type ToolOptions } from "./definition";
 import { askCompiler, type CallSite } from "./signatures";
@@ -18,6 +19,7 @@ export function functionTool<Fn extends AnyFunction>(
   fn: Fn,
   options: ToolOptions,
   source: Signature | CallSite,
+  subAgent: SubAgent | undefined,
 ): FunctionTool<Fn> {
   if (isTool(fn as object)) {
     throw new UsageError(
@@ -30,6 +32,7 @@ export function functionTool<Fn extends AnyFunction>(
   const callable = Object.assign((...args: unknown[]) => invoke(args), { fn });
   return makeCallableTool(callable, {
     invoke,
+    subAgent,
     definition: () =>
       (definition ??= new Definition(
         shapeOf("bindings" in source ? source : askCompiler(source, { owner: fn })),

@@ -1,3 +1,5 @@
+import { brand } from "../errors";
+
 /** A tool that the provider runs itself, so that it never appears in `toolCalls`. */
 export abstract class ProviderTool {
   abstract readonly name: string;
@@ -7,3 +9,5 @@ export abstract class ProviderTool {
 export class WebSearchTool extends ProviderTool {
   readonly name = "web_search";
 }
+
+brand({ WebSearchTool });

@@ -1,8 +1,9 @@
+import type { ServiceClass } from "../environment/host";
+import { processEnvironment } from "../environment/process";
 import { UsageError } from "../errors";
-import type { Runnable } from "./checks";
+import type { Runnable } from "../execution/runnable";
 import { type Member, membersOf } from "./declarations";
 import type { AnyFunction } from "./function-tool";
-import { hostFinders, type ServiceClass } from "./host";
 import { RunnableTool, type Tool } from "./tool";
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
@@ -40,7 +41,8 @@ const toolsByService = new WeakMap<object, readonly Tool[]>();
 function makeTools(service: object, methods: readonly string[]): Tool[] {
   const own = membersOf(service);
   // Named methods can stand in a decorator, which may run before any host is installed.
-  const isHosted = own.size === 0 && (methods.length > 0 || hostFinders.size > 0);
+  const isHosted =
+    own.size === 0 && (methods.length > 0 || processEnvironment.hostFinders.size > 0);
   const members = isHosted ? instanceMembersOf(service) : own;
   const toTool = (member: Member): Tool =>
     new RunnableTool(isHosted ? hosted(service as ServiceClass, member) : bound(service, member));
@@ -74,8 +76,9 @@ function bound(service: object, member: Member): Runnable {
   return {
     self: service,
     member,
+    subAgent: member.subAgent(),
     definition: member.definition,
-    // Looked up on each run, so that overrides, spies and other decorators' wrappers all apply.
+    // Looked up each time, so that overrides, spies and other decorators' wrappers all apply.
     invoke: (args) => (service as Methods)[member.key]!(...args),
   };
 }

@@ -1,9 +1,9 @@
+import { dispatch, type ExecuteArguments } from "../execution/dispatch";
+import type { Runnable } from "../execution/runnable";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
 import type { JsonSchema } from "../schema/json-schema";
-import type { Runnable } from "./checks";
 import type { Definition } from "./definition";
-import { dispatch, type ExecuteArguments } from "./dispatch";
 
 /** A tool that can be offered to a model. */
 export interface Tool<Result = unknown> {
@@ -24,7 +24,8 @@ export interface Tool<Result = unknown> {
   execute(...args: ExecuteArguments): Promise<ToolOutput<Result>>;
 }
 
-const RUNNABLE = Symbol("runnable");
+// Every installed copy of Toolscope has this key. Change it if `Runnable` changes so that others would misread one.
+const RUNNABLE = Symbol.for("toolscope:runnable");
 
 /** The one implementation of `Tool`. A function tool borrows its members. */
 export class RunnableTool<Result = unknown> implements Tool<Result> {

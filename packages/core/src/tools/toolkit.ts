@@ -1,10 +1,10 @@
-import { ToolNotFoundError, UsageError } from "../errors";
+import { brand, ToolNotFoundError, UsageError } from "../errors";
+import { isThenable } from "../execution/attempt-scope";
+import { adopt, dispatch, type ExecuteArguments, type Home } from "../execution/dispatch";
+import type { Offered, Runnable } from "../execution/runnable";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
-import type { Runnable } from "./checks";
-import { adopt, dispatch, type ExecuteArguments, type Home } from "./dispatch";
 import { WebSearchTool } from "./provider-tool";
-import type { Offered } from "./round";
 import { toolOfMethod, toolsOf } from "./service-tools";
 import { isTool, runnableOf, type Tool } from "./tool";
 
@@ -14,10 +14,8 @@ import { isTool, runnableOf, type Tool } from "./tool";
  */
 export type Tools = readonly object[] | Toolkit;
 
-export let offeredBy: (toolkit: Toolkit) => Offered;
-
-/** A response's own toolkit, through which any call gets that response's context and policy. */
-export let toolkitForRound: (toolkit: Toolkit, round: Home) => Toolkit;
+const OFFERED = Symbol.for("toolscope:offered");
+const FOR_ROUND = Symbol.for("toolscope:for round");
 
 /** The set of tools that one request offers. */
 export class Toolkit {
@@ -28,15 +26,6 @@ export class Toolkit {
   readonly #offered = new Map<string, Runnable>();
   #round: Home | undefined;
 
-  static {
-    offeredBy = (toolkit): Offered => toolkit.#offered;
-    toolkitForRound = (toolkit, round): Toolkit => {
-      const copy = new Toolkit(toolkit);
-      copy.#round = round;
-      return copy;
-    };
-  }
-
   constructor(tools: Tools = []) {
     const all = collectTools(tools);
     this.tools = Object.freeze(all.filter((tool) => isTool(tool)));
@@ -45,7 +34,7 @@ export class Toolkit {
       const { name } = tool;
       if (this.#offered.has(name)) {
         throw new UsageError(
-          `Two tools are named "${name}". List it once, rename one with @tool({ name }), or ` +
+          `Two tools are named "${name}". List it once, rename one with @tool({ name }) or llm.prefixed, or ` +
             "choose methods with llm.toolsOf(service, ...names).",
         );
       }
@@ -75,6 +64,27 @@ export class Toolkit {
   execute(...args: ExecuteArguments): Promise<ToolOutput> {
     return dispatch(this.#offered, args, this.#round);
   }
+
+  get [OFFERED](): Offered {
+    return this.#offered;
+  }
+
+  [FOR_ROUND](round: Home): Toolkit {
+    const copy = new Toolkit(this);
+    copy.#round = round;
+    return copy;
+  }
+}
+
+brand({ Toolkit });
+
+export function offeredBy(toolkit: Toolkit): Offered {
+  return toolkit[OFFERED];
+}
+
+/** A response's own toolkit, through which any call gets that response's context and policy. */
+export function toolkitForRound(toolkit: Toolkit, round: Home): Toolkit {
+  return toolkit[FOR_ROUND](round);
 }
 
 const lastToolkits = new WeakMap<object, { listed: readonly object[]; toolkit: Toolkit }>();
@@ -107,6 +117,8 @@ export function collectTools(tools: Tools, self?: object): (Tool | WebSearchTool
           "services and tools, and check that each is assigned before the call is made.",
       );
     }
+    if (isThenable(source))
+      throw new UsageError("tools lists a promise. Await it, or make tools an async function.");
     if (Array.isArray(source)) source.forEach(add);
     else if (source instanceof Toolkit) found.push(...source.tools, ...source.providerTools);
     else if (isTool(source) || source instanceof WebSearchTool) found.push(source);

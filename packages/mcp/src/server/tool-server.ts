@@ -45,13 +45,20 @@ export async function serverFactory(
       let output: llm.ToolOutput;
       try {
         const args = argumentsText(params.arguments ?? {});
+        const id = randomUUID();
         output = await callers.execute(
           request,
-          { type: "tool_call", id: randomUUID(), name: params.name, args },
+          { type: "tool_call", id, name: params.name, args },
           {
             ctx: await contextOf(request),
             signal: request.mcpReq.signal,
-            approve: (toolCall, shown) => confirmations.decide(server, request, toolCall, shown),
+            approve(toolCall, shown) {
+              if (toolCall.id === id) return confirmations.decide(server, request, toolCall, shown);
+              // A client answers a question by repeating its call, which would run the outer tool again.
+              throw new llm.ToolError(
+                "it needs a person's confirmation, which MCP cannot ask for inside a tool.",
+              );
+            },
           },
         );
       } catch (thrown) {

@@ -1,0 +1,90 @@
+import { scopeOf } from "../environment/context";
+import { Environment } from "../environment/environment";
+import { cluesOf, type Origin, originOf } from "../environment/host";
+import type { AttemptScope } from "../execution/attempt-scope";
+import { unknownWritesIn } from "../execution/dispatch";
+import { DEFAULT_LIMITS, withLimits } from "../execution/limits";
+import { bothAuthorize, type Policy } from "../execution/policy";
+import { RunBounds } from "../execution/run-bounds";
+import type { UnknownWrite } from "../execution/unknown-writes";
+import type { Format } from "../formats/format";
+import { toMessages } from "../messages/conversation";
+import type { Content } from "../messages/message";
+import { NO_USAGE } from "../messages/usage";
+import { type Toolkit, toolkitOf } from "../tools/toolkit";
+import type { Model } from "./model";
+import type { RequestOptions } from "./options";
+import { RunState } from "./run-state";
+import type { Outgoing } from "./turn";
+
+/** What holds from one turn to the next. It is never edited, so a conversation can branch at any turn. */
+export interface Conversation extends Policy {
+  readonly model: Model;
+  readonly toolkit: Toolkit;
+  readonly format: Format | undefined;
+  readonly listed: Listed;
+}
+
+/** What is saved of the code that a conversation was given, so that loading can tell if any is missing. */
+export interface Listed {
+  readonly hasAuthorize: boolean;
+  readonly middlewareCount: number;
+  /** For a call: the options that are code and did not come from its decorator, but from `llm.ask`. */
+  readonly asked: readonly string[] | undefined;
+}
+
+/** Where a conversation begins, besides what its options say. */
+export interface Start {
+  readonly origin?: Origin;
+  /** The tool call that it is the sub-agent of. */
+  readonly delegatedBy?: AttemptScope | undefined;
+  readonly asked?: Listed["asked"];
+}
+
+export function newConversation(
+  model: Model,
+  options: RequestOptions,
+  { origin = originOf(cluesOf(options.ctx, options.signal)), delegatedBy, asked }: Start,
+  unknownWrites: readonly UnknownWrite[],
+): Conversation {
+  const { tools, ctx, authorize, middleware = [] } = options;
+  const parent = delegatedBy ?? scopeOf(ctx);
+  const around = parent?.operation?.round.policy;
+  // A sub-agent works for the outer call, so that call's rules hold in it too.
+  const outer = delegatedBy && around;
+  const limits = outer
+    ? { ...outer.limits, maxTotalTokens: Infinity, maxMessages: Infinity }
+    : withLimits(DEFAULT_LIMITS, { maxDepth: around?.limits.maxDepth });
+  return {
+    environment: new Environment(origin, middleware, outer?.environment),
+    model,
+    toolkit: toolkitOf(tools),
+    format: options.format as Format | undefined,
+    ctx,
+    authorize: bothAuthorize(outer?.authorize, authorize),
+    limits: withLimits(limits, options),
+    unknownWrites: outer && unknownWrites.length === 0 ? outer.unknownWrites : unknownWrites,
+    parent,
+    idPrefix: outer ? `${outer.idPrefix}${delegatedBy.execution.toolCall.id}/` : "",
+    listed: { hasAuthorize: authorize !== undefined, middlewareCount: middleware.length, asked },
+  };
+}
+
+/** The first request of a new conversation. Its `format` has been through `toFormat`. */
+export function firstRequest(
+  model: Model,
+  content: Content,
+  options: RequestOptions,
+  start: Start = {},
+): Outgoing {
+  const conversation = newConversation(model, options, start, unknownWritesIn(content));
+  const { signal, timeoutMs = start.delegatedBy?.turn?.run.bounds.timeoutMs } = options;
+  return {
+    conversation,
+    run: new RunState(conversation, new RunBounds({ signal, timeoutMs })),
+    messages: toMessages(content),
+    options,
+    toolRounds: 0,
+    totalUsage: NO_USAGE,
+  };
+}

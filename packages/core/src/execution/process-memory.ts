@@ -1,0 +1,74 @@
+// What the process knows of tool calls across conversations. No entry keeps a conversation alive.
+import type { ToolCall } from "../messages/content";
+import type { ToolOutput } from "../messages/tool-output";
+import { isSameCall } from "./tool-execution";
+
+const MAX_SHARED_WRITES = 10_000;
+const MAX_SHARED_CHARACTERS = 32 * 1024 * 1024;
+
+type ReplyCalls = WeakRef<readonly ToolCall[]>;
+
+/** The calls of the responses that are still in use, by which a copy of one is recognised. */
+class LiveCalls {
+  readonly #byId = new Map<string, Set<ReplyCalls>>();
+  readonly #cleaner = new FinalizationRegistry<[string[], ReplyCalls]>(([ids, reference]) => {
+    for (const id of ids) {
+      const references = this.#byId.get(id);
+      if (references?.delete(reference) && references.size === 0) this.#byId.delete(id);
+    }
+  });
+
+  /** A weak reference is costly, so a reply's calls share one. They are known while the list lives. */
+  add(toolCalls: readonly ToolCall[]): void {
+    const ids = toolCalls.map(({ id }) => id);
+    const reference = new WeakRef(toolCalls);
+    for (const id of ids) this.#byId.set(id, (this.#byId.get(id) ?? new Set()).add(reference));
+    this.#cleaner.register(toolCalls, [ids, reference]);
+  }
+
+  /** Some servers give every reply the same ids, so there can be several. */
+  equalTo(copy: ToolCall): ToolCall[] {
+    return [...(this.#byId.get(copy.id) ?? [])]
+      .flatMap((reference) => reference.deref() ?? [])
+      .filter((toolCall) => isSameCall(toolCall, copy));
+  }
+}
+
+/** The writes of saved responses: those that are running, and the JSON of the latest outputs. */
+class SharedWrites {
+  readonly #running = new Map<string, Promise<ToolOutput>>();
+  readonly #finished = new Map<string, string>();
+  #characters = 0;
+
+  get(key: string): Promise<ToolOutput> | string | undefined {
+    return this.#running.get(key) ?? this.#finished.get(key);
+  }
+
+  add(key: string, execution: Promise<ToolOutput>): void {
+    this.#running.set(key, execution);
+    execution.then(
+      (output) => this.#finish(key, JSON.stringify(output)),
+      () => this.#running.delete(key),
+    );
+  }
+
+  #finish(key: string, json: string): void {
+    this.#running.delete(key);
+    this.#finished.set(key, json);
+    this.#characters += json.length;
+    for (const [oldest, { length }] of this.#finished) {
+      const isFull =
+        this.#finished.size > MAX_SHARED_WRITES || this.#characters > MAX_SHARED_CHARACTERS;
+      if (!isFull || oldest === key) return;
+      this.#finished.delete(oldest);
+      this.#characters -= length;
+    }
+  }
+}
+
+export const liveCalls = new LiveCalls();
+
+export const sharedWrites = new SharedWrites();
+
+/** The end of each write whose own code is still running, by its idempotency key. */
+export const runningWrites = new Map<string, Promise<void>>();

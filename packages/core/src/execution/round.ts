@@ -1,0 +1,271 @@
+import type { RunState } from "../conversation/run-state";
+import type { Turn } from "../conversation/turn";
+import { scopeOf, signalOf } from "../environment/context";
+import {
+  AbortError,
+  ApprovalRequiredError,
+  TokenBudgetError,
+  ToolCancelledError,
+  underSignals,
+  UsageError,
+} from "../errors";
+import type { ToolCall } from "../messages/content";
+import type { ToolOutput } from "../messages/tool-output";
+import type { Decision, PendingApproval } from "./approval";
+import { mayNeedDecision, screenAll, settleApprovals } from "./approvals";
+import { attemptOf } from "./attempt";
+import { ABORTED } from "./attempt-scope";
+import { cancelled } from "./failures";
+import type { ExecuteOptions, Operation, Policy } from "./policy";
+import type { RunBounds } from "./run-bounds";
+import type { Offered } from "./runnable";
+import { Scheduler } from "./scheduler";
+import { ToolExecution } from "./tool-execution";
+import { afterSubAgent, afterWrite, repeatedKeys, type UnknownWrite } from "./unknown-writes";
+
+/** The tool calls of one reply, with their decisions and outputs. */
+export class Round {
+  readonly executions: readonly ToolExecution[];
+  /** Set once its response is saved. Rounds that have the same one run each write once between them. */
+  copyId: string | undefined;
+  readonly #scheduler = new Scheduler(this);
+  #turn: Turn | undefined;
+  #unclosed: number;
+
+  /** @param turn Absent for a call that the app made up. */
+  constructor(
+    readonly offered: Offered,
+    public policy: Policy,
+    readonly bounds: RunBounds,
+    readonly toolCalls: readonly ToolCall[],
+    replyId: string,
+    turn?: Turn,
+  ) {
+    this.#turn = turn;
+    this.#unclosed = toolCalls.length;
+    const repeated = repeatedKeys(policy.unknownWrites, toolCalls, (name) =>
+      offered.get(name)?.definition(),
+    );
+    this.executions = toolCalls.map(
+      (toolCall, position) =>
+        new ToolExecution(toolCall, `${replyId}-${position}`, repeated[position]),
+    );
+  }
+
+  /** Dropped once every call is done: the history keeps its rounds, and must not keep their turns. */
+  get turn(): Turn | undefined {
+    return this.#turn;
+  }
+
+  /** Those of its sub-agents included. */
+  get pendingApprovals(): PendingApproval[] {
+    return this.executions.flatMap(({ state, approval, innerRound }) =>
+      state === "awaiting approval" ? [approval.pending!] : (innerRound?.pendingApprovals ?? []),
+    );
+  }
+
+  get writes(): ToolExecution[] {
+    return this.executions.filter((execution) => this.isWrite(execution));
+  }
+
+  isWrite({ toolCall }: ToolExecution): boolean {
+    return this.offered.get(toolCall.name)?.definition().write !== undefined;
+  }
+
+  /** The writes of unknown outcome before this round, as its sub-agents have left them. */
+  inheritedWrites(earlier = this.policy.unknownWrites): readonly UnknownWrite[] {
+    return this.executions.reduce(
+      (unknown, { innerWrites }) =>
+        innerWrites ? afterSubAgent(unknown, this.policy.unknownWrites, innerWrites) : unknown,
+      earlier,
+    );
+  }
+
+  /** The writes whose outcome is unknown, this round's included. */
+  unknownWrites(earlier?: readonly UnknownWrite[]): readonly UnknownWrite[] {
+    return this.writes.reduce((unknown, execution) => {
+      const definition = this.offered.get(execution.toolCall.name)!.definition();
+      return afterWrite(unknown, execution, definition, execution.outputSoFar(ABORTED));
+    }, this.inheritedWrites(earlier));
+  }
+
+  /** Brings `pendingApprovals` up to date. Undefined where there is nothing to wait for. */
+  screen(signal: AbortSignal | undefined): Promise<unknown> | undefined {
+    const saved = this.executions.filter(({ savedSubAgent }) => savedSubAgent);
+    const open = [...this.#undecided(), ...saved];
+    if (open.length === 0) return undefined;
+    return this.#operate({ signal }, this.offered, undefined, (each) => screenAll(open, each));
+  }
+
+  decide(id: string, decision: Decision): void {
+    const execution = this.#find(id);
+    if (!execution) {
+      const ids = new Set(
+        [...this.executions.map(({ toolCall }) => toolCall), ...this.pendingApprovals].map(
+          (each) => each.id,
+        ),
+      );
+      throw new UsageError(
+        `This response has no call with the id "${id}". Its calls are: ${[...ids].join(", ") || "none"}.`,
+      );
+    }
+    const { approval } = execution;
+    if (execution.hasStarted && approval.decision?.approved !== decision.approved) {
+      throw new UsageError(
+        `Call "${id}" is already closed, so it is too late to decide. Decide before executeTools().`,
+      );
+    }
+    approval.decision = decision;
+    approval.stopAsking();
+  }
+
+  /** Gets every missing decision first: while one is missing, nothing runs. */
+  runAll(given: ExecuteOptions): Promise<ToolOutput[]> {
+    return this.#step(given, undefined, async (operation) => {
+      const { run, approve, signal } = operation;
+      const undecided = this.#undecided();
+      if (undecided.length > 0) await settleApprovals(undecided, operation);
+      if (!approve && !signal?.aborted && this.#waitsForApp())
+        throw new ApprovalRequiredError(this.#turn!.response);
+
+      const started = this.executions.map((each) => this.#scheduler.start(each, operation));
+      try {
+        const outputs = await Promise.all(started);
+        if (signal?.aborted) run?.fail(new AbortError(signal));
+        return outputs;
+      } catch (error) {
+        // What can go on later may be saved first, which would lose the tools that are still running.
+        const canGoOn =
+          error instanceof ApprovalRequiredError ||
+          error instanceof TokenBudgetError ||
+          this.executions.some(({ subAgent }) => subAgent);
+        if (!canGoOn) throw error;
+        await Promise.allSettled(started);
+        throw error instanceof ApprovalRequiredError && this.#turn
+          ? new ApprovalRequiredError(this.#turn.response)
+          : error;
+      }
+    });
+  }
+
+  /** @param offered The tools of the caller, of which only those that this round offered can run. */
+  runOne(execution: ToolExecution, offered: Offered, given: ExecuteOptions): Promise<ToolOutput> {
+    const allowed = new Map([...offered].filter(([name]) => this.offered.has(name)));
+    return this.#step(given, allowed, (operation) => this.#scheduler.start(execution, operation));
+  }
+
+  /** Closes each call that has no output, and stops those that are running. */
+  cancelAll(reason: string): ToolOutput[] {
+    const run = this.#turn?.openRun();
+    const operation = {
+      round: this,
+      offered: this.offered,
+      run,
+      ctx: this.policy.ctx,
+      isSingle: false,
+    };
+    return this.executions.map((execution) => {
+      if (execution.output) return execution.output;
+      const { state, innerRound, toolCall } = execution;
+      const output = execution.outputSoFar(reason) ?? cancelled(toolCall, false, reason);
+      this.refuse(execution, output, operation);
+      if (state === "paused" && innerRound) innerRound.#closeAll(reason);
+      execution.scope?.cancel(reason);
+      execution.approval.stopAsking();
+      return output;
+    });
+  }
+
+  /** Closes a call with an output that did not come through the pipeline. */
+  refuse(execution: ToolExecution, output: ToolOutput, operation: Operation): ToolOutput {
+    const kept = this.keep(execution, output, operation);
+    if (kept.error)
+      this.policy.environment.notify("onToolError", kept.error, attemptOf(execution, operation));
+    return kept;
+  }
+
+  keep(
+    execution: ToolExecution,
+    output: ToolOutput,
+    { run, signal }: Partial<Operation>,
+  ): ToolOutput {
+    // A call that an abort kept from starting stays open, so that a later step can make it.
+    const { error } = output;
+    const staysOpen = signal?.aborted && error instanceof ToolCancelledError && !error.started;
+    if (execution.output ?? staysOpen) return execution.output ?? output;
+    execution.close(output);
+    if (--this.#unclosed === 0) this.#turn = undefined;
+    run?.toolEnded(execution, output);
+    return output;
+  }
+
+  /** Leaves nothing of a sub-agent that was given up to be approved or run. */
+  #closeAll(reason: string): void {
+    for (const each of this.executions)
+      this.keep(each, cancelled(each.toolCall, false, reason), {});
+  }
+
+  /** A sub-agent's calls come first, since a model could give one of its own such an id. */
+  #find(id: string): ToolExecution | undefined {
+    for (const { innerRound } of this.executions) {
+      const inner = innerRound && id.startsWith(innerRound.policy.idPrefix) && innerRound.#find(id);
+      if (inner) return inner;
+    }
+    return this.executions.find(({ toolCall }) => this.policy.idPrefix + toolCall.id === id);
+  }
+
+  #undecided(): ToolExecution[] {
+    return this.executions.filter(
+      (execution, position) =>
+        position < this.policy.limits.maxToolCalls &&
+        mayNeedDecision(execution, this.offered.get(execution.toolCall.name)),
+    );
+  }
+
+  /** Whether a paused sub-agent needs a decision that no middleware could give. */
+  #waitsForApp(): boolean {
+    return (
+      this.executions.some(
+        (each) => each.state === "paused" && each.innerRound?.pendingApprovals.length,
+      ) && !this.policy.environment.middleware.some(({ confirm }) => confirm)
+    );
+  }
+
+  /** An operation that the app has asked for. If it rejects, the run has paused or failed. */
+  async #step<Result>(
+    given: ExecuteOptions,
+    offered: Offered | undefined,
+    work: (operation: Operation) => Promise<Result>,
+  ): Promise<Result> {
+    this.bounds.admit(given.signal);
+    const run = this.#turn?.openRun();
+    try {
+      return await this.#operate(given, offered ?? this.offered, run, work);
+    } catch (error) {
+      if (error instanceof ApprovalRequiredError) {
+        this.bounds.stop();
+        run?.announce(this.pendingApprovals);
+        run?.end("paused");
+      } else run?.fail(error);
+      throw error;
+    }
+  }
+
+  /** Runs `work` with the context that holds, and one signal for all that can stop it. */
+  #operate<Result>(
+    { ctx = this.policy.ctx, approve: own, signal: given }: ExecuteOptions,
+    offered: Offered,
+    run: RunState | undefined,
+    work: (operation: Operation) => Promise<Result>,
+  ): Promise<Result> {
+    const { parent } = this.policy;
+    const approve = own ?? (scopeOf(ctx) ?? parent)?.operation?.approve;
+    const isSingle = offered !== this.offered;
+    return underSignals(
+      [given, this.bounds.signal, signalOf(ctx), parent?.signal, this.#turn?.laterAbort],
+      (signal) => work({ round: this, offered, run, ctx, approve, signal, isSingle }),
+      // One call's rejection leaves the others running, and an abort still has to reach them.
+      () => Promise.allSettled(this.executions.flatMap(({ attempt }) => attempt ?? [])),
+    );
+  }
+}
