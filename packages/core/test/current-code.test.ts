@@ -216,7 +216,12 @@ test("tools, errors and calls from a second installed copy are recognised", asyn
       { recursive: true },
     );
   expect(JSON.parse(await project.output("node", ["main.js"]))).toEqual([
-    ...[false, ["pay"], ["Out of stock.", "paid", "Inner."], 5],
-    ...[[true, true, false], false, true],
+    false,
+    ["pay"],
+    ["Out of stock.", "paid", "Inner."],
+    5,
+    [true, true, false],
+    false,
+    true,
   ]);
 });

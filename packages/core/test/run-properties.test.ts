@@ -137,19 +137,19 @@ test("whatever the replies, faults, aborts and nesting, every run's events are w
         response = await step(response).catch((error) =>
           error instanceof llm.ApprovalRequiredError ? error.response : Promise.reject(error),
         );
-        if (response.pendingApprovals.length === 0) return expect(response.toolCalls).toEqual([]);
+        if (response.pendingApprovals.length === 0) return response.toolCalls.length;
         if (given.restores) response = await llm.restore(response.save(), { call: main, ctx });
         for (const { id } of response.pendingApprovals) response.approve(id);
       }
     }
 
     const model = scriptedModel(following());
-    const failure = await llm
+    const outcome = await llm
       .withModel(given.retries ? llm.retryModel(model) : model, converse)
       .catch((error) => error)
       .finally(remove);
-    if (!/^(undefined|(Abort|BadRequest|Connection|TokenBudget)Error)/.test(String(failure)))
-      throw failure;
+    if (!/^(0$|(Abort|BadRequest|Connection|TokenBudget)Error)/.test(String(outcome)))
+      throw outcome;
     checkWellFormed(heard);
     expect(new Set(desk.ran).size).toBe(desk.ran.length);
     for (const event of heard) if (event.type === "run_end") endings.add(event.status);

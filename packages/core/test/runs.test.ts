@@ -44,15 +44,18 @@ describe.each(["call", "stream"] as const)("a run begun by %s", (way) => {
     return { shop, model, response: response as llm.Response, heard: heard.events };
   }
   const TWO_ROUNDS = [
-    ...["run_start", "reply_start", "reply_end", "tool_start slow", "tool_start quick"],
-    ...[
-      "tool_progress quick",
-      "tool_end quick",
-      "tool_end slow",
-      "reply_start",
-      "reply_end",
-      "run_end done",
-    ],
+    "run_start",
+    "reply_start",
+    "reply_end",
+    "tool_start slow",
+    "tool_start quick",
+
+    "tool_progress quick",
+    "tool_end quick",
+    "tool_end slow",
+    "reply_start",
+    "reply_end",
+    "run_end done",
   ];
 
   test("shows every reply, and each tool's end when it happens", async () => {

@@ -91,17 +91,13 @@ const desk = new Desk();
 const session = (user = "ada") => new llm.Context({ deps: { user } });
 const secret = "sixteen characters or more";
 
-function scenario(
-  name: string,
-  body: (model: ReturnType<typeof scriptedModel>) => Promise<unknown>,
-) {
-  // oxlint-disable-next-line jest/expect-expect, jest/valid-title -- The body has the assertions.
-  test(name, async () => {
+/** A test in which every call is answered by `follow`. */
+const scripted =
+  (body: (model: ReturnType<typeof scriptedModel>) => Promise<unknown>) => async () => {
     log = [];
     const model = scriptedModel(follow);
     await llm.withModel(model, () => body(model));
-  });
-}
+  };
 const ask = (plan: Plan, options?: llm.RequestOptions) =>
   desk.help(session(), JSON.stringify(plan), options);
 
@@ -110,9 +106,9 @@ describe.each([false, true])("a sub-agent (streamed: %s)", (isStreamed) => {
     (await (isStreamed ? ask(plan, options).stream() : ask(plan, options))) as llm.Response;
 
   for (const name of ["expert", "wrapped", "byHand"])
-    scenario(
+    test(
       `${name}: has its loop run, and its events and tokens are the outer run's`,
-      async () => {
+      scripted(async () => {
         const heard = listening();
         const run = (await begin([[[name, [["look"]]]]], { middleware: heard.middleware })).run();
         const events = await collect(run);
@@ -136,17 +132,20 @@ describe.each([false, true])("a sub-agent (streamed: %s)", (isStreamed) => {
           `Got Got ${log.length}`,
           40,
         ]);
-      },
+      }),
     );
 
-  scenario("streams if the outer run does", async (model) => {
-    await (await begin([[["expert", []]]])).runTools();
-    expect(model.requests.map(({ stream }) => stream)).toEqual(Array(3).fill(isStreamed));
-  });
+  test(
+    "streams if the outer run does",
+    scripted(async (model) => {
+      await (await begin([[["expert", []]]])).runTools();
+      expect(model.requests.map(({ stream }) => stream)).toEqual(Array(3).fill(isStreamed));
+    }),
+  );
 
-  scenario(
+  test(
     "pauses the whole run, lets its siblings finish, and goes on after a restore",
-    async (model) => {
+    scripted(async (model) => {
       const run = (await begin([[["expert", [["look"], [["expert", [["pay"]]]]]], "look"]])).run();
       const events = await collect(run);
       checkWellFormed(events);
@@ -176,24 +175,27 @@ describe.each([false, true])("a sub-agent (streamed: %s)", (isStreamed) => {
 
       await loaded.runTools();
       expect(log.filter((each) => each.startsWith("pay"))).toHaveLength(1);
-    },
+    }),
   );
 
-  scenario("is stopped by an abort, at every level", async () => {
-    const heard = listening();
-    const run = (
-      await begin([[["expert", [[["byHand", [["hang"]]]]]]]], { middleware: heard.middleware })
-    ).run();
-    for await (const event of run) if (outline([event])[0]?.endsWith("tool_start hang")) break;
-    await sleep(5);
-    expect(log).toEqual(["body", "aborted"]);
-    checkWellFormed(heard.events);
-  });
+  test(
+    "is stopped by an abort, at every level",
+    scripted(async () => {
+      const heard = listening();
+      const run = (
+        await begin([[["expert", [[["byHand", [["hang"]]]]]]]], { middleware: heard.middleware })
+      ).run();
+      for await (const event of run) if (outline([event])[0]?.endsWith("tool_start hang")) break;
+      await sleep(5);
+      expect(log).toEqual(["body", "aborted"]);
+      checkWellFormed(heard.events);
+    }),
+  );
 });
 
-scenario(
+test(
   "a format's answer is the result, also where the body gave it and the run was saved",
-  async () => {
+  scripted(async () => {
     const paused = await (await ask([[["typed", [["pay"]]]]])).run().finish();
     const loaded = await llm.restore(paused.save(), {
       call: llm.callOf(desk, "help"),
@@ -202,108 +204,140 @@ scenario(
     loaded.deny(loaded.pendingApprovals[0]!.id);
     expect((await loaded.executeTools())[0]!.result).toEqual({ score: 3 });
     expect(log).toEqual([]);
-  },
+  }),
 );
 
 for (const name of ["expert", "byHand"]) {
-  scenario(`${name} shares approve`, async () => {
-    const asked: string[] = [];
-    await (
-      await ask([[[name, [["pay"]]]]])
-    ).runTools({ approve: ({ name }) => asked.push(name) > 0 });
-    expect([asked, log.at(-1)]).toEqual([["pay"], "pay ada"]);
-  });
+  test(
+    `${name} shares approve`,
+    scripted(async () => {
+      const asked: string[] = [];
+      await (
+        await ask([[[name, [["pay"]]]]])
+      ).runTools({ approve: ({ name }) => asked.push(name) > 0 });
+      expect([asked, log.at(-1)]).toEqual([["pay"], "pay ada"]);
+    }),
+  );
 
-  scenario(`${name} is held to the outer budget`, async (model) => {
-    const response = await ask([[[name, [["look"], ["look"], ["look"]]]]], { maxTotalTokens: 25 });
-    await expect(response.runTools()).rejects.toMatchObject({ name: "TokenBudgetError", response });
-    expect(model.requests).toHaveLength(3);
-  });
+  test(
+    `${name} is held to the outer budget`,
+    scripted(async (model) => {
+      const response = await ask([[[name, [["look"], ["look"], ["look"]]]]], {
+        maxTotalTokens: 25,
+      });
+      await expect(response.runTools()).rejects.toMatchObject({
+        name: "TokenBudgetError",
+        response,
+      });
+      expect(model.requests).toHaveLength(3);
+    }),
+  );
 
-  scenario(`${name} cannot nest without end`, async (model) => {
-    const nest = (depth: number): Plan => (depth ? [[[name, nest(depth - 1)]]] : []);
-    expect((await (await ask(nest(5), { maxDepth: 2 })).runTools()).text()).toContain(
-      "deeper than maxDepth",
-    );
-    expect(model.requests).toHaveLength(6);
-  });
+  test(
+    `${name} cannot nest without end`,
+    scripted(async (model) => {
+      const nest = (depth: number): Plan => (depth ? [[[name, nest(depth - 1)]]] : []);
+      expect((await (await ask(nest(5), { maxDepth: 2 })).runTools()).text()).toContain(
+        "deeper than maxDepth",
+      );
+      expect(model.requests).toHaveLength(6);
+    }),
+  );
 }
 
-scenario("with a higher budget, a sub-agent goes on from where it stopped", async (model) => {
-  const response = await ask([[["expert", [["look"], ["look"]]]]], { maxTotalTokens: 25 });
-  await expect(response.runTools()).rejects.toThrow(llm.TokenBudgetError);
-  await response.runTools({ maxTotalTokens: 100 });
-  expect([log, model.requests.length]).toEqual([["body", "look", "look"], 5]);
-});
+test(
+  "with a higher budget, a sub-agent goes on from where it stopped",
+  scripted(async (model) => {
+    const response = await ask([[["expert", [["look"], ["look"]]]]], { maxTotalTokens: 25 });
+    await expect(response.runTools()).rejects.toThrow(llm.TokenBudgetError);
+    await response.runTools({ maxTotalTokens: 100 });
+    expect([log, model.requests.length]).toEqual([["body", "look", "look"], 5]);
+  }),
+);
 
-scenario("the outer call's authorize, middleware and limits hold inside", async () => {
-  const seen: (string | undefined)[] = [];
-  const middleware: llm.Middleware[] = [
-    { request: (request, next) => (seen.push(request.run.name), next()) },
-  ];
-  const authorize = ({ toolCall }: llm.ToolRequest) => toolCall.name !== "look";
-  const answer = await (
-    await ask([[["expert", [["look", "pay"]]]]], { middleware, authorize, maxToolCalls: 1 })
-  ).runTools();
-  expect(answer.text()).toMatch(/not authorized.*at most 1 calls/);
-  expect(seen).toEqual(["help", "expert", "expert", "help"]);
-});
+test(
+  "the outer call's authorize, middleware and limits hold inside",
+  scripted(async () => {
+    const seen: (string | undefined)[] = [];
+    const middleware: llm.Middleware[] = [
+      { request: (request, next) => (seen.push(request.run.name), next()) },
+    ];
+    const authorize = ({ toolCall }: llm.ToolRequest) => toolCall.name !== "look";
+    const answer = await (
+      await ask([[["expert", [["look", "pay"]]]]], { middleware, authorize, maxToolCalls: 1 })
+    ).runTools();
+    expect(answer.text()).toMatch(/not authorized.*at most 1 calls/);
+    expect(seen).toEqual(["help", "expert", "expert", "help"]);
+  }),
+);
 
-scenario("a failure or a cut answer inside is the tool's error", async () => {
-  const plan: Plan = [
-    [
-      ["expert", [{ error: true } as never]],
-      ["expert", [{ text: "Half", finishReason: "max_tokens" }]],
-    ],
-  ];
-  const [failed, cut] = await (await ask(plan)).executeTools();
-  expect([failed!.modelText, failed!.error!.cause]).toEqual([
-    'Tool "expert" failed.',
-    expect.any(llm.BadRequestError),
-  ]);
-  expect([cut!.error?.name, cut!.modelText]).toEqual([
-    "ToolExecutionError",
-    expect.stringContaining("max_tokens"),
-  ]);
-});
-
-scenario("while one sub-agent's decision is missing, the other does not go on", async () => {
-  const paused = await (
-    await ask([
+test(
+  "a failure or a cut answer inside is the tool's error",
+  scripted(async () => {
+    const plan: Plan = [
       [
-        ["expert", [["pay"]]],
-        ["expert", [["pay"]]],
+        ["expert", [{ error: true } as never]],
+        ["expert", [{ text: "Half", finishReason: "max_tokens" }]],
       ],
-    ])
-  )
-    .run()
-    .finish();
-  expect(paused.pendingApprovals.map(({ id }) => id)).toEqual(["call_0/call_0", "call_1/call_0"]);
-  paused.approve("call_0/call_0");
-  await expect(paused.executeTools()).rejects.toThrow(/call_1\/call_0/);
-  expect(() => paused.approve("call_0")).toThrow(/too late/);
-  expect(paused.cancelTools().map(({ modelText }) => modelText)).toEqual(
-    Array(2).fill(expect.stringContaining("outcome is unknown")),
-  );
-  expect([paused.pendingApprovals, log]).toEqual([[], ["body", "body"]]);
-});
+    ];
+    const [failed, cut] = await (await ask(plan)).executeTools();
+    expect([failed!.modelText, failed!.error!.cause]).toEqual([
+      'Tool "expert" failed.',
+      expect.any(llm.BadRequestError),
+    ]);
+    expect([cut!.error?.name, cut!.modelText]).toEqual([
+      "ToolExecutionError",
+      expect.stringContaining("max_tokens"),
+    ]);
+  }),
+);
 
-scenario("a write of unknown outcome inside keeps its key outside", async () => {
-  await (
-    await ask([
-      [["expert", [["stuck"]]]],
-      { toolCalls: [{ name: "look" }], delayMs: 40 },
-      ["stuck"],
-    ])
-  ).runTools();
-  expect(log).toEqual(["body", log[1], "look", log[1]]);
-});
+test(
+  "while one sub-agent's decision is missing, the other does not go on",
+  scripted(async () => {
+    const paused = await (
+      await ask([
+        [
+          ["expert", [["pay"]]],
+          ["expert", [["pay"]]],
+        ],
+      ])
+    )
+      .run()
+      .finish();
+    expect(paused.pendingApprovals.map(({ id }) => id)).toEqual(["call_0/call_0", "call_1/call_0"]);
+    paused.approve("call_0/call_0");
+    await expect(paused.executeTools()).rejects.toThrow(/call_1\/call_0/);
+    expect(() => paused.approve("call_0")).toThrow(/too late/);
+    expect(paused.cancelTools().map(({ modelText }) => modelText)).toEqual(
+      Array(2).fill(expect.stringContaining("outcome is unknown")),
+    );
+    expect([paused.pendingApprovals, log]).toEqual([[], ["body", "body"]]);
+  }),
+);
 
-scenario("a sub-agent that no response called denies what nobody can approve", async () => {
-  expect((await execute(desk, "expert", { plan: '[["pay"]]' })).modelText).toContain(
-    "nobody to ask",
-  );
-});
+test(
+  "a write of unknown outcome inside keeps its key outside",
+  scripted(async () => {
+    await (
+      await ask([
+        [["expert", [["stuck"]]]],
+        { toolCalls: [{ name: "look" }], delayMs: 40 },
+        ["stuck"],
+      ])
+    ).runTools();
+    expect(log).toEqual(["body", log[1], "look", log[1]]);
+  }),
+);
+
+test(
+  "a sub-agent that no response called denies what nobody can approve",
+  scripted(async () => {
+    expect((await execute(desk, "expert", { plan: '[["pay"]]' })).modelText).toContain(
+      "nobody to ask",
+    );
+  }),
+);
 
 /**
  * Looks into a matter.
@@ -311,36 +345,39 @@ scenario("a sub-agent that no response called denies what nobody can approve", a
  */
 const research = llm.call(MODEL, { tools: [desk] }, (_ctx: Session, plan: string) => plan);
 
-scenario("a free call is a sub-agent through llm.tool", async () => {
-  const tools = [
-    llm.tool(research),
-    llm.tool(
-      llm.call(MODEL, (plan: string) => plan),
-      { name: "inline" },
-    ),
-  ];
-  expect(JSON.parse(JSON.stringify(tools[0]))).toMatchObject({
-    name: "research",
-    description: "Looks into a matter.",
-    parameters: {
-      properties: { plan: { type: "string", description: "What to do." } },
-      required: ["plan"],
-    },
-  });
-  const plan = JSON.stringify([
-    [
-      ["research", [["pay"]]],
-      ["inline", []],
-    ],
-  ] satisfies Plan);
-  const paused = await (
-    await llm.useModel(MODEL).call(plan, { tools, ctx: session() })
-  )
-    .run()
-    .finish();
-  const loaded = await llm.restore(paused.save(), { tools, ctx: session() });
-  expect((await loaded.runTools({ approve: () => true })).text()).toBe("Got Got 1,Got ");
-});
+test(
+  "a free call is a sub-agent through llm.tool",
+  scripted(async () => {
+    const tools = [
+      llm.tool(research),
+      llm.tool(
+        llm.call(MODEL, (plan: string) => plan),
+        { name: "inline" },
+      ),
+    ];
+    expect(JSON.parse(JSON.stringify(tools[0]))).toMatchObject({
+      name: "research",
+      description: "Looks into a matter.",
+      parameters: {
+        properties: { plan: { type: "string", description: "What to do." } },
+        required: ["plan"],
+      },
+    });
+    const plan = JSON.stringify([
+      [
+        ["research", [["pay"]]],
+        ["inline", []],
+      ],
+    ] satisfies Plan);
+    const paused = await (
+      await llm.useModel(MODEL).call(plan, { tools, ctx: session() })
+    )
+      .run()
+      .finish();
+    const loaded = await llm.restore(paused.save(), { tools, ctx: session() });
+    expect((await loaded.runTools({ approve: () => true })).text()).toBe("Got Got 1,Got ");
+  }),
+);
 
 test("a sub-agent is offered as any tool is", () => {
   expect(toolNamed(desk, "expert")).toMatchObject({

@@ -74,7 +74,7 @@ test("a sub-agent's run nests under its tool, also where it pauses", async () =>
     "invoke_agent(chat, execute_tool expert(invoke_agent(chat))), " +
       "invoke_agent(execute_tool expert(invoke_agent(execute_tool look, chat)), chat)",
   );
-  expect(sdk.outcomes.toSorted()).toEqual(["answered", "answered", "paused", "paused"]);
+  expect(sdk.outcomes.map(String).toSorted()).toEqual(["answered", "answered", "paused", "paused"]);
   expect(sdk.all("execute_tool").map(({ status }) => status.code)).toEqual(
     Array(3).fill(SpanStatusCode.UNSET),
   );

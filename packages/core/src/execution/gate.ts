@@ -5,7 +5,12 @@ export interface Gate {
 }
 
 export function gate(): Gate {
-  let open!: () => void;
-  const passed = new Promise<void>((resolve) => (open = resolve));
+  let resolve: (() => void) | undefined;
+  const passed = new Promise<void>((given) => (resolve = given));
+  const open = (): void => {
+    resolve?.();
+    // Node does costly bookkeeping each time that a promise is resolved again.
+    resolve = undefined;
+  };
   return { passed, open };
 }

@@ -12,10 +12,15 @@ export const NO_USAGE: TotalUsage = Object.freeze({
   totalTokens: 0,
 });
 
-const USAGE_KEYS = Object.keys(NO_USAGE) as (keyof TotalUsage)[];
-
 export function addUsage(total: TotalUsage, more: TotalUsage | null): TotalUsage {
-  const sum = { ...total };
-  for (const key of USAGE_KEYS) sum[key] += more?.[key] ?? 0;
-  return sum;
+  if (!more) return total;
+  // Middleware may give a reply with only some of the figures.
+  return {
+    inputTokens: total.inputTokens + (more.inputTokens || 0),
+    outputTokens: total.outputTokens + (more.outputTokens || 0),
+    cacheReadTokens: total.cacheReadTokens + (more.cacheReadTokens || 0),
+    cacheWriteTokens: total.cacheWriteTokens + (more.cacheWriteTokens || 0),
+    reasoningTokens: total.reasoningTokens + (more.reasoningTokens || 0),
+    totalTokens: total.totalTokens + (more.totalTokens || 0),
+  };
 }
