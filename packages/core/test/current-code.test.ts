@@ -122,6 +122,7 @@ describe("a stream that did not finish is saved with the text that came", () => 
       "interrupted",
     ]);
     expect(() => loaded.parse()).toThrow(/cut off/);
+    await expect(loaded.run().finish()).rejects.toThrow(/interrupted.*resume/);
   });
 
   test.each(Object.values(MODELS))(
@@ -132,9 +133,18 @@ describe("a stream that did not finish is saved with the text that came", () => 
       (empty.messages as object[])[1] = { ...empty.messages[1], content: [] };
       server.script({ text: "Hi." });
       expect((await (await llm.restore(empty)).resume("Second.", { model })).text()).toBe("Hi.");
-      expect(JSON.stringify(server.last.body)).not.toMatch(/"(content|parts)":(\[\]|null)/);
+      expect(JSON.stringify(server.last.body)).not.toMatch(/"(content|parts)":(\[\]|null|"")/);
     },
   );
+
+  test("and one that had no text yet goes on without being saved, too", async () => {
+    const model = scriptedModel([
+      { toolCalls: [{ name: "a" }], error: faults.connection() },
+      "Hi.",
+    ]);
+    await (await (await model.stream("First.")).resume("Second.")).finish();
+    expect(model.lastRequest.messages.map(({ role }) => role)).toEqual(["user", "user"]);
+  });
 
   test("in a later reply of a run", async () => {
     const model = scriptedModel([{ toolCalls: [{ name: "a" }] }, { text: Array(5_000).fill("x") }]);
@@ -144,6 +154,12 @@ describe("a stream that did not finish is saved with the text that came", () => 
     expect([loaded.messages.length, loaded.finishReason]).toEqual([4, "interrupted"]);
     expect(loaded.text()).toMatch(/^x+$/);
   });
+});
+
+test("a saved response opens with params that would now be refused", async () => {
+  const saved = (await scriptedModel(["Hi."]).call("Go.")).toJSON();
+  const model = { ...saved.model, params: { maxTokens: -1 } };
+  expect((await llm.restore({ ...saved, model }, { retry: {} })).params).toEqual(model.params);
 });
 
 test("llm.prefixed renames tools, and they keep their checks", async () => {

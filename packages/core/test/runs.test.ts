@@ -228,6 +228,13 @@ describe("a slow reader", () => {
     expect(state.sent).toBe(20_000);
   });
 
+  test("holds nothing back before it begins to read, and then misses nothing", async () => {
+    const stream = await scriptedModel([{ text: Array(3_000).fill("x") }]).stream("Go.");
+    const run = stream.run();
+    expect(await collect(stream.textStream(""))).toHaveLength(3_000);
+    checkWellFormed(await collect(run));
+  });
+
   test("gets a tool's latest progress, and not a backlog", async () => {
     const model = scriptedModel([
       { toolCalls: [{ name: "quick", args: { steps: 50_000 } }] },
@@ -271,6 +278,28 @@ test("a listener that throws changes nothing", async () => {
   expect(logged.mock.calls[0]![0]).toContain("onEvent");
   await sleep(1);
   logged.mockRestore();
+});
+
+test("middleware can be a class with fields, and a reply that it drops still counts", async () => {
+  class Twice implements llm.Middleware {
+    count = 0;
+    async request(_request: llm.ModelRequest, next: () => Promise<llm.Reply>) {
+      this.count++;
+      return next().then(() => next());
+    }
+  }
+  const twice = new Twice();
+  const response = await scriptedModel([DONE, DONE]).call("Go.", { middleware: [twice] });
+  expect([response.totalUsage.totalTokens, twice.count]).toEqual([20, 1]);
+});
+
+test.each(["body", "content", "tools"])("an abort does not wait for an async %s", async (part) => {
+  const never = () => new Promise<never>(() => {});
+  const ask = llm.call("a/b", { tools: part === "tools" ? never : [] }, (_ctx: llm.Context) =>
+    part === "body" ? never() : llm.ask(part === "content" ? never : "Go."),
+  );
+  const ctx = new llm.Context({ deps: {}, signal: AbortSignal.timeout(5) });
+  await expect(ask(ctx)).rejects.toThrow(llm.AbortError);
 });
 
 test("outside a tool, progress does nothing and toolCall says why it is missing", () => {

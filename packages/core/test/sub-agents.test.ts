@@ -157,6 +157,11 @@ describe.each([false, true])("a sub-agent (streamed: %s)", (isStreamed) => {
         { type: "run_end", status: "paused" },
       ]);
       await expect(paused.runTools()).rejects.toThrow(llm.ApprovalRequiredError);
+      const [stopped] = await paused.executeTools({ signal: AbortSignal.abort() });
+      expect([stopped!.modelText, paused.pendingApprovals]).toEqual([
+        expect.stringContaining("interrupted"),
+        [approval],
+      ]);
       const [before, requests] = [[...log], model.requests.length];
 
       const load = (saved: string) =>

@@ -3,9 +3,9 @@ import { type ModelLike, toModel } from "../conversation/model";
 import { modelFromContext } from "../conversation/override";
 import { PLAIN } from "../conversation/response";
 import { STREAMED } from "../conversation/streaming/stream-response";
-import { Context } from "../environment/context";
+import { Context, signalOf } from "../environment/context";
 import { cluesOf, hostOf, type Origin, originOf } from "../environment/host";
-import { UsageError } from "../errors";
+import { rejectOnAbort, underSignals, UsageError } from "../errors";
 import type { AttemptScope } from "../execution/attempt-scope";
 import { toMessages } from "../messages/conversation";
 import { type Ask, askOf, type AskOptions } from "./ask";
@@ -54,25 +54,37 @@ export function invoke(
   asking.catch(() => undefined);
 
   return new LazyResponse(async (manner) => {
-    const { content, options: asked, retryConfig } = (await asking).ask;
-    const rendered = typeof content === "function" ? await content() : content;
+    const { content, options: asked, retryConfig } = (await unlessAborted(asking, ownCtx)).ask;
+    const ctx = asked.ctx ?? ownCtx;
+    const rendered =
+      typeof content === "function"
+        ? await unlessAborted(Promise.resolve(content()), ctx, asked.signal)
+        : content;
     if (manner.onRendered) {
       manner.onRendered(toMessages(rendered));
       throw new UsageError(
         "This request was not sent, since only its messages were asked for. Call the method again.",
       );
     }
-    const ctx = asked.ctx ?? ownCtx;
     const named = manner.model ?? (modelFirst ? (args[0] as ModelLike) : undefined);
     const model = chooseModel(
       named === undefined && recipe.modelFor ? recipe.modelFor(self, ctx) : toModel(named!),
       named === undefined ? override : null,
       manner.retryConfig ?? retryConfig,
     );
-    const options = await mergedOptions(recipe, self, asked, ctx);
+    const options = await unlessAborted(mergedOptions(recipe, self, asked, ctx), ctx, asked.signal);
     const start = { origin: withClues(origin, self, asked), delegatedBy, asked: codeIn(asked) };
     return (manner.stream ? STREAMED : PLAIN).send(firstRequest(model, rendered, options, start));
   });
+}
+
+/** The app's own code may be waiting on something that does not heed the signal. */
+function unlessAborted<Value>(
+  work: Promise<Value>,
+  ctx: Context | undefined,
+  own?: AbortSignal,
+): Promise<Value> {
+  return underSignals([own, signalOf(ctx)], (signal) => rejectOnAbort(work, signal));
 }
 
 /** What the body gave to `llm.ask` may tell the host more than the call's arguments did. */

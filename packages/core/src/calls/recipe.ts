@@ -1,5 +1,5 @@
+import { REPLACED_BY } from "../conversation/keys";
 import { type Model, withRetry } from "../conversation/model";
-import { REPLACED_BY } from "../conversation/model-keys";
 import { CODE_RULES, REQUEST_RULES, type RequestOptions } from "../conversation/options";
 import type { RetryConfig } from "../conversation/retry";
 import type { MethodTarget } from "../decorators/method-target";
@@ -29,7 +29,7 @@ export const PROMPT_RULES = promptRules;
 
 /** What a call or prompt is made from. */
 export interface Recipe {
-  /** That of the method or function. */
+  /** The name of the method or function. */
   readonly name: string;
   readonly fn: AnyFunction;
   readonly options: PromptOptions<never, never>;
@@ -51,7 +51,7 @@ export function recipeOn(holder: object | undefined, key: string | symbol): Reci
   return holder && methodRecipes.get(holder)?.get(key);
 }
 
-/** Those of the `@call` and `@prompt` methods that a class declares itself. */
+/** The recipes of the `@call` and `@prompt` methods that a class declares itself. */
 export function recipesOn(Class: Class): Map<string | symbol, Recipe> {
   return new Map(holdersOf(Class).flatMap((holder) => [...(methodRecipes.get(holder) ?? [])]));
 }

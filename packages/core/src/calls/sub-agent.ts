@@ -1,9 +1,9 @@
 import { BaseResponse } from "../conversation/base-response";
+import { TURN } from "../conversation/keys";
 import { loadTurn } from "../conversation/load";
 import { type Model, withRetry } from "../conversation/model";
 import { modelFromContext } from "../conversation/override";
 import { PLAIN } from "../conversation/response";
-import { TURN } from "../conversation/response-keys";
 import type { ResponseKind } from "../conversation/resume";
 import { STREAMED } from "../conversation/streaming/stream-response";
 import { runLoop } from "../conversation/tool-loop";

@@ -171,7 +171,8 @@ export class Accumulator {
   ): Ended {
     if (this.#open !== kind) this.#misordered(type);
     this.#openText = whole ?? this.#openText;
-    if (kind === "tool_call" && this.#openText.trim() === "")
+    // Reading the text also has V8 join its deltas, which the history would keep at 32 bytes each.
+    if (this.#openText.trim() === "" && kind === "tool_call")
       this.#blankCalls.push(this.#parts.length);
     this.#parts.push(Object.freeze(this.#openPart()));
     this.#open = undefined;

@@ -1,5 +1,4 @@
 import {
-  AbortError,
   type ArgumentFault,
   checkOptions,
   isMeantForModel,
@@ -7,7 +6,7 @@ import {
   messageOf,
   optionRules,
   ParseError,
-  untilAborted,
+  rejectOnAbort,
   UsageError,
   withResponse,
 } from "../errors";
@@ -52,9 +51,7 @@ export function readAnswer(
   format: Format,
   signal: AbortSignal | undefined,
 ): Promise<Answered> {
-  return untilAborted(read(response, format), signal, () =>
-    Promise.reject(new AbortError(signal!)),
-  ).then(
+  return rejectOnAbort(read(response, format), signal).then(
     (value) => ({ value }),
     (error: unknown) => ({ error: withResponse(error, response) }),
   );

@@ -1,7 +1,7 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import type { Conversation } from "./conversation";
+import { REPLACED_BY } from "./keys";
 import type { Model, ModelLike } from "./model";
-import { REPLACED_BY } from "./model-keys";
 
 // Made on first use, since it slows every promise of the process on Node 20 and 22.
 let overrides: AsyncLocalStorage<Model> | undefined;

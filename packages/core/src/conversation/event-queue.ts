@@ -7,13 +7,14 @@ import { MAX_UNREAD } from "./streaming/chunk-log";
 export class EventQueue {
   /** Whether events have been thrown away, since nobody was going to read them. */
   hasDiscarded = false;
+  /** Until there is a reader, events wait for one and nothing is held back. */
+  hasReader = false;
   #incoming: RunEvent[];
   #reading: RunEvent[] = [];
   #position = 0;
   /** Where in `#incoming` each tool's latest progress stands, while the reader is too far behind. */
   readonly #progress = new Map<ToolCall, number>();
-  #isHolding = true;
-  #isWanted = true;
+  #isReleased = false;
   #arrival: Gate | undefined;
   #room: Gate | undefined;
 
@@ -27,7 +28,7 @@ export class EventQueue {
 
   /** Returns a promise to wait for, if the reader is too far behind. */
   push(event: RunEvent): Promise<void> | undefined {
-    if (!this.#isWanted) {
+    if (this.#isReleased && !this.hasReader) {
       this.hasDiscarded = true;
       this.#incoming.length = 0;
       return undefined;
@@ -40,7 +41,9 @@ export class EventQueue {
     this.#incoming[position] = event;
     this.#arrival?.open();
     this.#arrival = undefined;
-    return isBehind && this.#isHolding ? (this.#room ??= gate()).passed : undefined;
+    return isBehind && this.hasReader && !this.#isReleased
+      ? (this.#room ??= gate()).passed
+      : undefined;
   }
 
   /** Undefined if no event is waiting. */
@@ -60,12 +63,8 @@ export class EventQueue {
 
   /** Lets the run go on to its end, whether or not anyone reads. */
   release(): void {
-    this.#isHolding = false;
+    this.#isReleased = true;
     this.#makeRoom();
-  }
-
-  setWanted(isWanted: boolean): void {
-    this.#isWanted = isWanted;
   }
 
   #makeRoom(): void {

@@ -13,10 +13,10 @@ import { WebSearchTool } from "../tools/provider-tool";
 import { Toolkit, toolkitOf } from "../tools/toolkit";
 import { newConversation, type Start } from "./conversation";
 import { prepareFormat } from "./formatting";
+import { TURN, WITH_SETTINGS } from "./keys";
 import { Model } from "./model";
 import type { RequestOptions } from "./options";
 import { Response } from "./response";
-import { TURN } from "./response-keys";
 import { RunState } from "./run-state";
 import type { Turn } from "./turn";
 
@@ -80,7 +80,9 @@ function rebuild(form: SavedResponse): {
       Object.entries(form.limits).map(([name, value]) => [name, value ?? Infinity]),
     );
     checkOptions("its limits", limits, LIMIT_RULES);
-    const model = new Model(form.model.id, form.model.params);
+    // Params are not checked, since an earlier version took any value.
+    const { id: modelId, params } = form.model;
+    const model = new Model(modelId)[WITH_SETTINGS]({ modelId, params });
     return { messages: all.slice(0, -1), message, model, limits };
   } catch (cause) {
     throw damaged(messageOf(cause), { cause });

@@ -8,10 +8,9 @@ import { PARAM_RULES, type Params, type Provider, THINKING_RULES } from "../prov
 import type { AnyFunction } from "../tools/function-tool";
 import { BaseResponse } from "./base-response";
 import { firstRequest } from "./conversation";
-import { INHERIT_RETRIES, REPLACED_BY, WITH_SETTINGS } from "./model-keys";
+import { INHERIT_RETRIES, REPLACED_BY, TURN, WITH_SETTINGS } from "./keys";
 import { REQUEST_RULES, type RequestOptions, type ResumeOptions } from "./options";
 import { PLAIN, type Response } from "./response";
-import { TURN } from "./response-keys";
 import { type ResponseKind, resume } from "./resume";
 import { RETRY_RULES, type RetryConfig, type RetryOptions, toRetryConfig } from "./retry";
 import { STREAMED, type StreamResponse } from "./streaming/stream-response";
@@ -121,7 +120,7 @@ export class Model {
 
   /** Another id and params, as of a fallback or from middleware, with the same retry settings. */
   [WITH_SETTINGS]({ modelId, params }: ModelSettings, retryConfig = this.retryConfig): Model {
-    return Object.assign(new Model(modelId, params), { retryConfig });
+    return Object.assign(new Model(modelId), { params: Object.freeze({ ...params }), retryConfig });
   }
 
   #outgoing<Deps>(content: Content, options: RequestOptions<Deps>, entry: AnyFunction): Outgoing {
@@ -144,7 +143,7 @@ export class Model {
 export function toModel(model: ModelLike, params: Params = {}): Model {
   if (!(model instanceof Model)) return new Model(model, params);
   if (Object.keys(params).length === 0) return model;
-  return model[WITH_SETTINGS]({ modelId: model.modelId, params: { ...model.params, ...params } });
+  return withRetry(new Model(model.modelId, { ...model.params, ...params }), model.retryConfig);
 }
 
 export function withRetry(model: Model, retryConfig: RetryConfig | undefined): Model {

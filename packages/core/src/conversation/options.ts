@@ -70,7 +70,7 @@ export const CODE_RULES = {
 
 export const REQUEST_RULES = { ...CODE_RULES, ...SEND_RULES, ...LIMIT_RULES };
 
-export const RESUME_RULES = {
+const RESUME_RULES = {
   ...SEND_RULES,
   ...LIMIT_RULES,
   tools: CODE_RULES.tools,

@@ -2,7 +2,7 @@
 import { compose } from "../environment/compose";
 import { signalOf } from "../environment/context";
 import type { ModelRequest } from "../environment/middleware";
-import { AbortError, ToolError, underSignals, untilAborted } from "../errors";
+import { AbortError, rejectOnAbort, ToolError, underSignals } from "../errors";
 import { type AttemptScope, isThenable } from "../execution/attempt-scope";
 import { trim } from "../messages/trim";
 import type { Emit, ProviderRequest, ToolSpec } from "../providers/provider";
@@ -12,8 +12,8 @@ import { offeredBy, type Toolkit } from "../tools/toolkit";
 import { Accumulator, type Reply } from "./accumulator";
 import type { Conversation } from "./conversation";
 import { answerAsText, prepareFormat, sendFormatted } from "./formatting";
+import { WITH_SETTINGS } from "./keys";
 import type { ModelSettings } from "./model";
-import { WITH_SETTINGS } from "./model-keys";
 import type { Response } from "./response";
 import { withRetries } from "./retry";
 import type { Turn } from "./turn";
@@ -41,7 +41,6 @@ export async function sendRequest(turn: Turn, previous: Response | undefined): P
 async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<void> {
   const { conversation, run, outgoing } = turn;
   const { environment, model, toolkit, format, limits } = conversation;
-  const aborted = (): Promise<never> => Promise.reject(new AbortError(signal!));
   if (conversation.parent) checkRoomInside(conversation.parent);
   const prepared = readyTools.get(toolkit) ?? prepareTools(conversation);
   const tools = isThenable(prepared) ? await prepared : prepared;
@@ -50,7 +49,7 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
 
   for (const execution of outgoing.unreported ?? []) run.toolEnded(execution, execution.output!);
   const readerCatchingUp = run.emit({ type: "reply_start", modelId: model.modelId });
-  if (readerCatchingUp) await untilAborted(readerCatchingUp, signal, aborted);
+  if (readerCatchingUp) await rejectOnAbort(readerCatchingUp, signal);
   const history = outgoing.messages;
   const request: ModelRequest = {
     origin: environment.origin,
@@ -68,6 +67,7 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
     retryFailures: turn.retryFailures,
   };
 
+  let earlierReply: Reply | undefined;
   // Retries lie inside the middleware, which sees one request however many tries it takes.
   const replying = compose(
     environment.middleware,
@@ -79,12 +79,15 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
       const [reply, answered] = await withRetries(turn, asked, changed.signal, (each, route) =>
         askProvider(turn, route, each, changed, tools),
       );
+      // Where middleware asks again, the reply that it has dropped was paid for too.
+      if (earlierReply) turn.spend(earlierReply.usage);
+      earlierReply = reply;
       if (isSameModel && answered !== model) turn.amend({ model: answered });
       return reply;
     },
   );
   // Middleware may be waiting on something that does not heed the signal.
-  const reply = await untilAborted(replying, signal, aborted);
+  const reply = await rejectOnAbort(replying, signal);
 
   turn.spend(reply.usage);
   const reading = turn.receive(reply, signal);

@@ -1,6 +1,6 @@
 import { BaseResponse } from "./base-response";
+import { KIND, TURN } from "./keys";
 import { sendRequest } from "./request";
-import { KIND, TURN } from "./response-keys";
 import type { ResponseKind } from "./resume";
 import { type Outgoing, Turn } from "./turn";
 

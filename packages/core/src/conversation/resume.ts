@@ -30,7 +30,6 @@ export async function resume(
 ): Promise<BaseResponse<unknown>> {
   const [content, options] = resumeArguments(args);
   if (!turn.isWhole) await turn.live?.ended();
-  if (turn.failure && turn.replySoFar.message.content.length === 0) throw turn.failure.error;
   return kind.send(nextRequest(turn, content, options), turn.response);
 }
 
@@ -59,9 +58,10 @@ export function nextRequest(
     limits: withLimits(before.limits, options),
     unknownWrites: round?.unknownWrites() ?? before.unknownWrites,
   };
-  const messages = [...turn.outgoing.messages, reply.message, message];
+  const isBlank = reply.finishReason === "interrupted" && reply.message.content.length === 0;
+  const messages = turn.outgoing.messages.concat(isBlank ? message : [reply.message, message]);
 
-  // Words beside outputs go on with the run, unless the app has stopped it first.
+  // A message with both outputs and the user's words goes on with the run, unless the app has stopped that first.
   const outputs = round?.executions.length ?? 0;
   const hasWords = message.content.length > outputs;
   const isNewRun = !isCorrection && (outputs === 0 || (hasWords && turn.run.bounds.hasStopped));

@@ -14,8 +14,8 @@ import {
 import type { Route } from "../providers/registry";
 import { isRecord, withoutUndefined } from "../schema/json-schema";
 import type { Reply } from "./accumulator";
+import { WITH_SETTINGS } from "./keys";
 import type { Model, ModelLike, ModelSettings } from "./model";
-import { WITH_SETTINGS } from "./model-keys";
 import type { Turn } from "./turn";
 
 /** How failed requests are tried again, and on which other models. */

@@ -23,7 +23,7 @@ export class Run<Current = Response> implements AsyncIterable<RunEvent> {
   readonly #outcome: Promise<{ readonly error: unknown } | undefined>;
   /** The text of the finished replies, with which `textStream` begins again after a restart. */
   readonly #texts: string[] = [];
-  #hasReader = false;
+  #isBeingRead = false;
 
   /** Use `response.run()`. */
   constructor(first: Turn, kind: ResponseKind, options: RunToolsOptions<Current>) {
@@ -57,7 +57,7 @@ export class Run<Current = Response> implements AsyncIterable<RunEvent> {
     return this.#state.turn!.totalUsage;
   }
 
-  /** The latest response. After an abort or a failure, save this one or go on from it. */
+  /** The latest response. After an abort or a failure, it has any text that did arrive. */
   get response(): Current {
     const turn = this.#state.turn!;
     return this.#kind.viewOf(turn.live?.hasContent ? turn : this.#first.latest) as Current;
@@ -77,7 +77,7 @@ export class Run<Current = Response> implements AsyncIterable<RunEvent> {
       if (event.type === "text_end_chunk") return separator || undefined;
       if (event.type === "run_end" && "error" in event) throw event.error;
       if (event.type === "reply_restart" && hasText) {
-        this.#hasReader = false;
+        this.#isBeingRead = false;
         throw new StreamRestarted(this.#state.turn!.retryFailures.at(-1));
       }
       if (event.type === "reply_end") {
@@ -99,7 +99,6 @@ export class Run<Current = Response> implements AsyncIterable<RunEvent> {
    */
   async finish(): Promise<Current> {
     this.#queue.release();
-    this.#queue.setWanted(this.#hasReader);
     const failure = await this.#outcome;
     if (failure && !(failure.error instanceof ApprovalRequiredError)) throw failure.error;
     return this.#kind.viewOf(this.#first.latest) as Current;
@@ -124,13 +123,12 @@ export class Run<Current = Response> implements AsyncIterable<RunEvent> {
     first?: Item,
   ): AsyncIterableIterator<Item> {
     const queue = this.#queue;
-    if (this.#hasReader || queue.hasDiscarded) {
+    if (this.#isBeingRead || queue.hasDiscarded) {
       throw new UsageError(
         "A run's events can be read once, and not after finish(). For a second listener, use middleware's onEvent.",
       );
     }
-    this.#hasReader = true;
-    queue.setWanted(true);
+    this.#isBeingRead = queue.hasReader = true;
     let held = first;
     let isDone = false;
     const next = async (): Promise<IteratorResult<Item, undefined>> => {

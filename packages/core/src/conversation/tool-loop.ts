@@ -1,9 +1,16 @@
-import { AbortError, underSignals, untilAborted, withResponse } from "../errors";
+import {
+  AbortError,
+  rejectOnAbort,
+  underSignals,
+  untilAborted,
+  UsageError,
+  withResponse,
+} from "../errors";
 import { LIMIT_RULES, type LimitOptions, withLimits } from "../execution/limits";
 import { EXECUTE_RULES, type ExecuteOptions } from "../execution/policy";
 import type { Tools } from "../tools/toolkit";
+import { TURN } from "./keys";
 import { CODE_RULES, SEND_RULES, type SendOptions } from "./options";
-import { TURN } from "./response-keys";
 import { nextRequest, type ResponseKind } from "./resume";
 import type { Turn } from "./turn";
 
@@ -53,6 +60,11 @@ async function repeat<Current>(
 ): Promise<Turn> {
   const { ctx, signal } = shared;
   if (!first.isWhole) await first.settle(signal);
+  if (first.reply!.finishReason === "interrupted") {
+    throw new UsageError(
+      "This response's reply was interrupted, so it is not an answer and has no tools to run. Go on with resume(message).",
+    );
+  }
   for (let turn = first.latest; ; turn = first.latest) {
     if (turn.round!.executions.length === 0) return turn;
     const run = turn.openRun();
@@ -63,7 +75,10 @@ async function repeat<Current>(
       turn.countRound();
       turn.checkBudget();
       const outputs = await turn.round!.runAll({ approve, ctx, signal });
-      const offered = typeof tools === "function" ? await choose(tools, turn) : tools;
+      const offered =
+        typeof tools === "function"
+          ? await rejectOnAbort(Promise.resolve(tools(kind.viewOf(turn) as Current)), signal)
+          : tools;
       const outgoing = nextRequest(turn, outputs, { ...shared, tools: offered });
       const next = (await kind.send(outgoing, turn.response))[TURN];
       // A stream that breaks is not a point to go on from.
@@ -73,13 +88,5 @@ async function repeat<Current>(
       run.fail(error);
       throw withResponse(error, turn.response);
     }
-  }
-
-  function choose(
-    chooser: (response: Current) => Tools | Promise<Tools>,
-    turn: Turn,
-  ): Promise<Tools> {
-    const chosen = Promise.resolve(chooser(kind.viewOf(turn) as Current));
-    return untilAborted(chosen, signal, () => Promise.reject(new AbortError(signal!)));
   }
 }

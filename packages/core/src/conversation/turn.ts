@@ -38,7 +38,7 @@ export interface Outgoing {
 /** One request, its reply and that reply's round. `Response` and `StreamResponse` are views of it. */
 export class Turn {
   conversation: Conversation;
-  /** The run that it is part of. After a pause or a failure, that is another than it began in. */
+  /** The run that it is part of. Going on after a pause or a failure moves it into a new run. */
   run: RunState;
   /** The tools that its request offered. */
   toolkit: Toolkit;
@@ -58,7 +58,7 @@ export class Turn {
   wasSent = false;
   /** Whether the reply has come, its calls are screened and its answer is read. */
   isWhole = false;
-  /** The end of the tool loop that is going on from it, if one is. */
+  /** Set while a tool loop that began at this turn is running. It resolves when that loop ends. */
   looping: Promise<void> | undefined;
   /** Where a tool loop has got to from it, so that looping again does not have the model act again. */
   reached: Turn | undefined;

@@ -1,7 +1,7 @@
 import { Context, CONTEXT_RULE, signalOf } from "../environment/context";
 import { AbortError, checkOptions, optionRules, ParseError, underSignals } from "../errors";
+import { TURN } from "./keys";
 import { type ResumeOptions, SEND_RULES } from "./options";
-import { TURN } from "./response-keys";
 import { nextRequest, type ResponseKind } from "./resume";
 import type { Turn } from "./turn";
 

@@ -7,7 +7,7 @@ import type { ToolOutput } from "../messages/tool-output";
 /** Names one run. All of its requests, tool calls and events have the same object. */
 export interface RunInfo {
   readonly id: string;
-  /** That of the `@call` method or prompt function, if there is one. */
+  /** The name of the `@call` method or prompt function, if there is one. */
   readonly name: string | undefined;
   /** The run that this one goes on from, as after a pause or a failure. */
   readonly previous: RunInfo | undefined;

@@ -50,7 +50,7 @@ export interface Host {
 
 /** Where a conversation began. All its requests and tool calls have the same object, so it can key a `WeakMap`. */
 export interface Origin {
-  /** That of the `@call` method or prompt function, if there is one. */
+  /** The name of the `@call` method or prompt function, if there is one. */
   readonly name: string | undefined;
   /** The application that it belongs to. */
   readonly host: Host | undefined;

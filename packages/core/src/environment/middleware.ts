@@ -1,7 +1,7 @@
 import type { Reply } from "../conversation/accumulator";
 import type { SendOptions } from "../conversation/options";
 import type { RetryFailure } from "../conversation/retry";
-import { checkOptions, type LLMError, optionRules, UsageError } from "../errors";
+import { checkOptions, type LLMError, optionRules, splitOptions, UsageError } from "../errors";
 import type { Decision, PendingApproval } from "../execution/approval";
 import type { WriteKind } from "../execution/policy";
 import type { Format } from "../formats/format";
@@ -10,6 +10,7 @@ import type { Message } from "../messages/message";
 import type { ToolOutput } from "../messages/tool-output";
 import type { TotalUsage } from "../messages/usage";
 import type { Params } from "../providers/provider";
+import { isPlainObject } from "../schema/json-schema";
 import type { Toolkit } from "../tools/toolkit";
 import type { Around } from "./compose";
 import type { Context } from "./context";
@@ -110,6 +111,11 @@ export function checkMiddleware(middleware: Middleware): Middleware {
       `Middleware needs one of the functions ${HOOKS.join(", ")}: { request(request, next) { … } }.`,
     );
   }
-  checkOptions("Middleware", middleware, HOOK_RULES);
+  // An instance of a class may have fields of its own.
+  checkOptions(
+    "Middleware",
+    isPlainObject(middleware) ? middleware : splitOptions(middleware, HOOK_RULES)[0],
+    HOOK_RULES,
+  );
   return middleware;
 }

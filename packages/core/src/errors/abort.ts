@@ -1,5 +1,4 @@
 import { LLMError } from "./base";
-import { brand } from "./brand";
 
 /** An `AbortSignal` stopped a request. `cause` is the signal's reason. */
 export class AbortError extends LLMError {
@@ -51,12 +50,19 @@ export function untilAborted<Value>(
   if (!signal) return work;
   return new Promise((resolve, reject) => {
     const stop = onAbort(signal, () => resolve(instead()));
-    // In the same step as settling: nobody would handle a rejection from a later `instead`.
+    // The listener is removed as the promise settles. If it ran later, nobody would handle a rejection from `instead`.
     work.then(
       (value) => (stop?.(), resolve(value)),
       (error: unknown) => (stop?.(), reject(error)),
     );
   });
+}
+
+export function rejectOnAbort<Value>(
+  work: Promise<Value>,
+  signal: AbortSignal | undefined,
+): Promise<Value> {
+  return untilAborted(work, signal, () => Promise.reject(new AbortError(signal!)));
 }
 
 export type Signals = readonly (AbortSignal | undefined)[];
@@ -90,5 +96,3 @@ async function underJointSignal<Value>(
     void Promise.resolve(leftovers?.()).then(() => stops.forEach((stop) => stop?.()));
   }
 }
-
-brand({ AbortError });

@@ -1,5 +1,4 @@
 import type { Response } from "../conversation/response";
-import { brand } from "./brand";
 
 /** The root of every error that Toolscope throws. */
 export class LLMError extends Error {
@@ -36,5 +35,3 @@ export class RestoreError extends LLMError {
 export class MediaError extends LLMError {
   override name = "MediaError";
 }
-
-brand({ LLMError, UsageError, SchemaError, RestoreError, MediaError });

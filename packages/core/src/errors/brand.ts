@@ -2,19 +2,12 @@
 
 const BRAND = Symbol.for("toolscope:class");
 
-const byName = new Map<string, Function>();
-
 /** Makes `instanceof` true of the instances of the same class in any other copy, too. */
 export function brand(classes: Record<string, Function>): void {
   for (const [name, Class] of Object.entries(classes)) {
-    byName.set(name, Class);
     Object.defineProperty(Class.prototype, BRAND, { value: name });
     Object.defineProperty(Class, Symbol.hasInstance, { value: hasInstance });
   }
-}
-
-export function brandedClass(name: string): Function | undefined {
-  return byName.get(name);
 }
 
 function hasInstance(this: { prototype: object }, value: unknown): boolean {

@@ -1,5 +1,4 @@
 import { LLMError } from "./base";
-import { brand } from "./brand";
 import type { ArgumentFault } from "./tool";
 
 export interface ParseErrorOptions extends ErrorOptions {
@@ -31,5 +30,3 @@ export class ParseError extends LLMError {
     return this.#retryMessage;
   }
 }
-
-brand({ ParseError });

@@ -1,5 +1,4 @@
 import { LLMError } from "./base";
-import { brand } from "./brand";
 
 /** What a `ProviderError` is made from. */
 export interface ProviderErrorOptions extends ErrorOptions {
@@ -151,20 +150,3 @@ export class MissingAPIKeyError extends LLMError {
     );
   }
 }
-
-brand({
-  ProviderError,
-  APIError,
-  AuthenticationError,
-  PermissionError,
-  BadRequestError,
-  NotFoundError,
-  RateLimitError,
-  ServerError,
-  ConnectionError,
-  TimeoutError,
-  ResponseValidationError,
-  FeatureNotSupportedError,
-  NoRegisteredProviderError,
-  MissingAPIKeyError,
-});

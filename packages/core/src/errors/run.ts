@@ -1,9 +1,8 @@
 import type { Response } from "../conversation/response";
 import type { RetryFailure } from "../conversation/retry";
 import { LLMError } from "./base";
-import { brand } from "./brand";
 
-/** It is not enumerable, so that logging the error does not print the conversation. */
+/** Sets `error.response`. That is not enumerable, so that logging the error does not print the conversation. */
 export function withResponse<Thrown>(error: Thrown, response: Response): Thrown {
   if (error instanceof LLMError && !error.response)
     Object.defineProperty(error, "response", { value: response });
@@ -97,11 +96,3 @@ function forLogs({ model: { modelId, params }, exception }: RetryFailure): Retry
   const { extraBody: _hidden, ...shown } = params;
   return { model: { modelId, params: shown }, exception };
 }
-
-brand({
-  ApprovalRequiredError,
-  RetriesExhausted,
-  StreamRestarted,
-  TokenBudgetError,
-  ToolLoopLimitError,
-});

@@ -1,5 +1,5 @@
 import { LLMError } from "./base";
-import { brandedClass } from "./brand";
+import { ERROR_CLASSES } from "./classes";
 
 const CLASS_KEY = "~error";
 
@@ -23,7 +23,6 @@ export function deserializeError(text: string): Error {
 
 /** An error of the class that has this name, made without that class's constructor. */
 export function errorNamed(name: string, message: string, fields: object): Error {
-  const Class = brandedClass(name);
-  const target = Class && Class.prototype instanceof Error ? Class : Error;
+  const target = Object.hasOwn(ERROR_CLASSES, name) ? ERROR_CLASSES[name]! : Error;
   return Object.assign(Reflect.construct(Error, [message], target), fields, { name });
 }

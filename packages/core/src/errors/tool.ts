@@ -1,5 +1,4 @@
 import { LLMError } from "./base";
-import { brand } from "./brand";
 
 /** Throw this from a tool to tell the model what went wrong. No other error's text reaches it. */
 export class ToolError extends LLMError {
@@ -141,14 +140,3 @@ export class ToolCancelledError extends ToolExecutionError {
 function ending(reason: string | undefined): string {
   return reason ? `: ${reason}` : ".";
 }
-
-brand({
-  ToolError,
-  ToolNotFoundError,
-  ToolExecutionError,
-  ToolArgumentsError,
-  ToolTimeoutError,
-  ToolUnauthorizedError,
-  ToolDeniedError,
-  ToolCancelledError,
-});

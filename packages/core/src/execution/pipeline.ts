@@ -52,7 +52,7 @@ export async function pipeline(
   const settled = execution.output ?? execution.result;
   if (settled || !verdict) return settled!;
   if ("refused" in verdict) return failed(toolCall, verdict.refused);
-  if (signal?.aborted) return cancelled(toolCall, false, ABORTED);
+  if (signal?.aborted) return cancelled(toolCall, execution.hasStarted, ABORTED);
   // It is too late to deny what a copy has done, and the model must not be told that it did not run.
   const copyId = tool.definition().write && round.copyId;
   const sharedKey = copyId && sharedKeyOf(copyId, execution);

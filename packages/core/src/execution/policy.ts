@@ -54,7 +54,7 @@ export interface Policy {
   readonly ctx: Context | undefined;
   readonly authorize: Authorize | undefined;
   readonly limits: Readonly<Limits>;
-  /** Those of the earlier rounds. */
+  /** The earlier rounds' writes whose outcome is unknown. */
   readonly unknownWrites: readonly UnknownWrite[];
   /** The tool call that the conversation takes place inside, if any. */
   readonly parent: AttemptScope | undefined;

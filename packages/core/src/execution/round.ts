@@ -57,7 +57,7 @@ export class Round {
     return this.#turn;
   }
 
-  /** Those of its sub-agents included. */
+  /** The approvals that its own calls and its sub-agents wait for. */
   get pendingApprovals(): PendingApproval[] {
     return this.executions.flatMap(({ state, approval, innerRound }) =>
       state === "awaiting approval" ? [approval.pending!] : (innerRound?.pendingApprovals ?? []),
@@ -72,7 +72,7 @@ export class Round {
     return this.offered.get(toolCall.name)?.definition().write !== undefined;
   }
 
-  /** The writes of unknown outcome before this round, as its sub-agents have left them. */
+  /** The earlier rounds' writes of unknown outcome, with those that its sub-agents have added or settled. */
   inheritedWrites(earlier = this.policy.unknownWrites): readonly UnknownWrite[] {
     return this.executions.reduce(
       (unknown, { innerWrites }) =>
@@ -134,7 +134,7 @@ export class Round {
         if (signal?.aborted) run?.fail(new AbortError(signal));
         return outputs;
       } catch (error) {
-        // What can go on later may be saved first, which would lose the tools that are still running.
+        // A paused run may be saved next, so its other tools finish first. Saved while running, their outputs would be lost.
         const canGoOn =
           error instanceof ApprovalRequiredError ||
           error instanceof TokenBudgetError ||
@@ -189,9 +189,12 @@ export class Round {
     output: ToolOutput,
     { run, signal }: Partial<Operation>,
   ): ToolOutput {
-    // A call that an abort kept from starting stays open, so that a later step can make it.
+    // A call that an abort kept from starting, or from going on, stays open for a later step.
     const { error } = output;
-    const staysOpen = signal?.aborted && error instanceof ToolCancelledError && !error.started;
+    const staysOpen =
+      signal?.aborted &&
+      error instanceof ToolCancelledError &&
+      (!error.started || execution.state === "paused");
     if (execution.output ?? staysOpen) return execution.output ?? output;
     execution.close(output);
     if (--this.#unclosed === 0) this.#turn = undefined;
@@ -199,13 +202,13 @@ export class Round {
     return output;
   }
 
-  /** Leaves nothing of a sub-agent that was given up to be approved or run. */
+  /** Closes the calls of a sub-agent whose outer call was cancelled, so that none can be approved or run later. */
   #closeAll(reason: string): void {
     for (const each of this.executions)
       this.keep(each, cancelled(each.toolCall, false, reason), {});
   }
 
-  /** A sub-agent's calls come first, since a model could give one of its own such an id. */
+  /** Sub-agents are searched first, so that an outer call whose id has a slash cannot take an inner call's approval. */
   #find(id: string): ToolExecution | undefined {
     for (const { innerRound } of this.executions) {
       const inner = innerRound && id.startsWith(innerRound.policy.idPrefix) && innerRound.#find(id);

@@ -106,14 +106,14 @@ export class Scheduler {
         (changed) => pipeline(execution, operation, changed),
       );
     }
-    // Reported here, since a recorded output has lost its cause and a replayed one is not news.
+    // Reported inside the `schedule` layers, which may drop the cause or replay an old failure from a record.
     if (output.error && !execution.output) environment.notify("onToolError", output.error, attempt);
     return output;
   }
 
   #obstacle(execution: ToolExecution, { signal }: Operation): ToolOutput | undefined {
     if (execution.result) return undefined;
-    if (signal?.aborted) return cancelled(execution.toolCall, false, ABORTED);
+    if (signal?.aborted) return cancelled(execution.toolCall, execution.hasStarted, ABORTED);
     return this.round.isWrite(execution) ? obstacleTo(execution, this.round) : undefined;
   }
 }

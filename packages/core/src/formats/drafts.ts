@@ -4,7 +4,7 @@ import { endOfValue, parseJson } from "../schema/json-text";
 /** Local reasoning models leave their thinking in the text. Some templates write the opening tag for them. */
 export const END_OF_THINKING = /<\/think(?:ing)?>|\[\/THINK]/i;
 const TAG = /<\/?think(?:ing)?>|\[\/?THINK]/i;
-// A tag between backticks is being spoken of.
+// A tag between backticks is quoted in prose, and does not open or close any thinking.
 const TAG_OR_JSON = new RegExp(`\`(?:${TAG.source})\`|(${TAG.source})|[[{][\\s[{]{0,64}"`, "gi");
 // Each broken value may be scanned to the end of the text, so only so many are tried.
 const MAX_BROKEN_VALUES = 32;
@@ -16,7 +16,7 @@ export function finalTexts(content: readonly AssistantPart[]): Text[] {
   for (const part of content) {
     if (part.type !== "text" || part.commentary) continue;
     const { text } = part;
-    // Whole JSON, such as the answer tool's, has no tag but in its strings.
+    // In a text that is all JSON, a tag can only be part of a string, so the text is kept whole.
     if ((!isThinking && !TAG.test(text)) || parseJson(text) !== undefined) {
       kept.push(part);
       continue;

@@ -28,7 +28,7 @@ export function findJson(parts: readonly Text[], keys: readonly string[]): strin
   const hasOwnPart = texts.length > 1 && texts.some((text) => isRecord(parseJson(text)));
   const all = (hasOwnPart ? texts : [joined]).flatMap(candidatesIn);
 
-  // One that is broken still counts, so that a draft before it is not taken in its place.
+  // Broken JSON still counts as a candidate, so that a draft before it is not taken for the answer.
   const resembling = all.filter(({ json, value }) =>
     value === undefined
       ? keys.includes(/^\{\s*"([^"]*)"/.exec(json)?.[1] ?? "")

@@ -109,7 +109,7 @@ export class MediaLoader {
       if (status < 200 || status > 299) throw new Error(`the server answered ${status}`);
       if (Number(header("content-length")) > maxSize) throw tooLarge(subject, maxSize);
       const bytes = await collect(body, subject, maxSize);
-      // A body that ends with its connection looks whole when that is closed from here.
+      // A body with no stated length seems to end normally when we close its connection, so the abort is checked again.
       controller.signal.throwIfAborted();
       return {
         subject,

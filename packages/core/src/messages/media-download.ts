@@ -25,7 +25,7 @@ interface Fetched {
 export async function getFollowing(first: URL, download: Download): Promise<Fetched> {
   for (let url = first, hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const isHome = url.origin === first.origin;
-    // It may add credentials of its own, which were meant for the first origin.
+    // The app's fetch may add credentials, which were meant for the first origin only.
     if (download.fetch && !isHome) throw leftHome(url);
     const headers = isHome ? download.headers : undefined;
     const reply = await (download.fetch ? viaFetch : viaNode)(url, { ...download, headers });
@@ -51,7 +51,7 @@ function viaNode(url: URL, { policy, signal, headers }: Download): Promise<Fetch
         resolve({
           status: reply.statusCode ?? 0,
           header: (name) => reply.headers[name]?.toString(),
-          // Made when it is read, so that an error in it always has a listener.
+          // The decompressor is made only when the body is read, so that its errors always have a listener.
           body: { [Symbol.asyncIterator]: () => decompressed(reply)[Symbol.asyncIterator]() },
           discard: () => reply.destroy(),
         }),

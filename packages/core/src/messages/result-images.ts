@@ -17,7 +17,7 @@ export function splitImages(
 ): { images: readonly Image[]; rest: unknown } | undefined {
   const items: readonly unknown[] = Array.isArray(result) ? result : [result];
   const found = items.filter(isImage);
-  // Past the limit they stay in the text, which is then too large to send.
+  // Images over the limit stay in the text, so the model is told that the result is too large.
   if (
     found.length === 0 ||
     found.reduce((total, { source }) => total + source.data.length, 0) > MAX_IMAGE_DATA

@@ -1,14 +1,4 @@
-import {
-  type ArgumentFault,
-  errorNamed,
-  ToolArgumentsError,
-  ToolCancelledError,
-  ToolDeniedError,
-  type ToolExecutionError,
-  ToolNotFoundError,
-  ToolTimeoutError,
-  ToolUnauthorizedError,
-} from "../errors";
+import { type ArgumentFault, errorNamed, type ToolExecutionError } from "../errors";
 import { withoutUndefined } from "../schema/json-schema";
 
 /** What is saved of a tool's failure. The message and cause are not, as they may hold secrets. */
@@ -19,20 +9,12 @@ export interface SavedError {
   readonly started?: boolean | undefined;
 }
 
-const CLASSES = {
-  ToolArgumentsError,
-  ToolCancelledError,
-  ToolDeniedError,
-  ToolNotFoundError,
-  ToolTimeoutError,
-  ToolUnauthorizedError,
-};
+const KINDS = /^Tool(Arguments|Cancelled|Denied|NotFound|Timeout|Unauthorized)Error$/;
 
 export function saveError(error: Error): SavedError {
-  const kind = Object.entries(CLASSES).find(([, Class]) => error instanceof Class)?.[0];
   const { faults, timeoutMs, started } = error as Partial<SavedError>;
-  if (kind === undefined) return { kind: "ToolExecutionError", started };
-  return { kind, faults, timeoutMs, started };
+  if (!KINDS.test(error.name)) return { kind: "ToolExecutionError", started };
+  return { kind: error.name, faults, timeoutMs, started };
 }
 
 /** An error of the same class, whose message is what the model was told. */
@@ -41,7 +23,7 @@ export function loadError(
   toolName: string,
   notice: string,
 ): ToolExecutionError {
-  const name = Object.hasOwn(CLASSES, kind) ? kind : "ToolExecutionError";
+  const name = KINDS.test(kind) ? kind : "ToolExecutionError";
   const fields = withoutUndefined({ toolName, faults, timeoutMs, started });
   return errorNamed(name, notice, fields) as ToolExecutionError;
 }

@@ -61,7 +61,7 @@ export class ToolOutput<Result = unknown> {
       if (isWhole) isNarrowed = false;
       this.#text = json;
       this.#isJson = view === undefined;
-      // Taken from the text, so that the images and what is beside them are declared too.
+      // Images are taken from the filtered text, so that one which the return type hides is not sent.
       const split = this.#isJson && splitImages(result) && splitImages(JSON.parse(this.#text));
       if (split) {
         this.#images = split.images;

@@ -24,7 +24,7 @@ export function trim(
 
   const cut = (room: number): { start: number; prompt: number; words: UserPart[] } => {
     let start = Math.min(turns.length - room, turns.length - 1);
-    // Anything but a prompt needs one put before it, which takes a place.
+    // A history has to begin with a prompt. If this one does not, one is put first, and another message makes room.
     if (!isPrompt(turns[start]!)) start++;
     while (start < lastExchange && isResults(turns[start]!)) start++;
     start = Math.min(start, lastExchange);

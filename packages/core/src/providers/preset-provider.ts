@@ -77,7 +77,7 @@ export class PresetProvider implements Provider {
     const hasAudio = request.messages.some(
       (message) => message.role === "user" && message.content.some(({ type }) => type === "audio"),
     );
-    // Under a scope of its own it is a relay, and most relays speak only Chat Completions.
+    // The OpenAI provider under another scope points at a relay, and most relays speak only Chat Completions.
     const isRelay = this.id === "openai" && !request.modelId.startsWith(scope);
     return hasAudio || isRelay || traitsOf(request.modelName).chatOnly ? "chat" : protocol;
   }

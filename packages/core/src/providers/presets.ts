@@ -62,7 +62,7 @@ export const PRESETS = {
     urlSuffix: "/openai/v1",
     keyVariables: ["AZURE_OPENAI_API_KEY"],
     keyHeader: "api-key",
-    // A deployment's name does not say which model it is, and every model takes this one.
+    // A deployment's name does not say which model it is, and every model takes max_completion_tokens.
     fields: { max_tokens: "max_completion_tokens" },
   },
   xai: {

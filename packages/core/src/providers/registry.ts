@@ -15,7 +15,7 @@ const PRESET_RULES = {
   headers: optionRules.record,
   extraBody: optionRules.record,
   fetch: optionRules.function,
-  ca: textOrTexts,
+  ca: optionRules.anything,
   timeoutMs: optionRules.duration,
   stallTimeoutMs: optionRules.duration,
   supportsStrict: optionRules.flag,

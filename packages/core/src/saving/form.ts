@@ -43,9 +43,9 @@ export interface SavedResponse {
   readonly formattingMode?: FormattingMode | undefined;
   /** One for each of the reply's calls, in order. */
   readonly calls: readonly SavedCall[];
-  /** The same in every copy, so that they share a run of each write. */
+  /** The same in every copy of this form, so that the copies run each write only once between them. */
   readonly copyId: string;
-  /** Those of the earlier rounds. */
+  /** The earlier rounds' writes whose outcome is unknown. */
   readonly unknownWrites: readonly UnknownWrite[];
   readonly toolRounds: number;
   readonly totalUsage: TotalUsage;

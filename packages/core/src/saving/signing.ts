@@ -6,7 +6,7 @@ const MIN_SECRET_LENGTH = 16;
 // Loaded on demand, since most programs never save.
 const nodeCrypto = (): typeof import("node:crypto") => process.getBuiltinModule("node:crypto");
 
-/** It covers the values and not the text, so it survives a store that reorders keys. */
+/** The signature covers the values and not the text, so it survives a store that reorders keys. */
 function signatureOf(saved: object, secret: string | undefined): string {
   if (typeof secret !== "string" || secret.length < MIN_SECRET_LENGTH) {
     throw new UsageError(

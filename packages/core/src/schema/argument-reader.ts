@@ -123,7 +123,7 @@ export class ArgumentReader {
         binding.fields.map((key) => [key, root.properties![key]!]),
       );
       const dto = this.dtos[binding.dto]!;
-      // A plain object would keep the other parameters' arguments.
+      // A type such as Partial<Dto> is built as a plain object, which would also keep the other parameters' arguments.
       const own = Object.fromEntries(
         Object.entries(json).filter(([key]) => !dto.borrowed || binding.fields.includes(key)),
       );

@@ -17,7 +17,7 @@ import type { Validator } from "./validator";
 /** "DateText" leaves a date as text, in the one form that `new Date` reads by the standard. */
 export type Step = Conversion | "DateText";
 
-// Each leaves alone a value that a @Transform has already made into something else.
+// A builder leaves a value alone if a @Transform has already made it into something else.
 const BUILDERS: Record<Exclude<Step, number>, (json: unknown) => unknown> = {
   DateText: (json) => (typeof json === "string" ? standardDate(json) : json),
   Date(json) {
@@ -124,7 +124,7 @@ export class Converter {
     keys: readonly string[],
     transformed: boolean,
   ): Arguments | undefined {
-    // An outer @Type has built it, and has run its transforms.
+    // The value is an instance already if a @Type on the enclosing class has built and transformed it.
     const isBuilt: boolean = value instanceof dto.Class;
     let instance = value;
     const read: string[] = [];

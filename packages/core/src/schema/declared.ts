@@ -3,7 +3,7 @@ import type { ResultList, ResultNode, ResultObject, ResultRef, ResultShape } fro
 /** How many levels below a value are looked at to tell the branches of a union apart. */
 const FIT_DEPTH = 3;
 const FREE_KEYS_TRIED = 8;
-// A fit between these and 1 is the share of a branch's fields that the value has.
+// How well a value fits a union's branch is one of these two or, up to 1, the share of the branch's fields that it has.
 const RULED_OUT = -1;
 const MISFIT = 0;
 
@@ -143,7 +143,7 @@ export class Declared {
     if (value instanceof Map) return entries ? 1 : MISFIT;
     if ((this.#graph.nodes[id] as ResultObject).keys !== undefined) return MISFIT;
     const fits: number[] = [];
-    // Free keys would fit any object, were their values not looked at.
+    // An index signature would fit any object, so some of the values are tried against it too.
     for (const key of entries ? Object.keys(value).slice(0, FREE_KEYS_TRIED) : [])
       if (!members.has(key))
         fits.push((fields.of(key) ?? Declared.ANY).#fit(Reflect.get(value, key), depth));

@@ -125,7 +125,7 @@ function ownRules(Class: Constructor): Constructor[] {
  * parent's rules for a property once the child adds one.
  */
 function rulesOf(Class: Constructor): Rule[] {
-  // Every copy of class-validator keeps its rules there, so with no storage nothing has any.
+  // class-validator keeps all rules in this global, so if it is missing, no class has any rules.
   if (!("classValidatorMetadataStorage" in globalThis)) return [];
   const storage = loadClassValidator().getMetadataStorage();
 

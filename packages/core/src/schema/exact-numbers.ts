@@ -71,7 +71,7 @@ export function comparable(json: string): string {
     const value = parseExact(json);
     return value === undefined ? json : canonicalJson(value);
   } catch {
-    // It is too deep to write.
+    // The value is nested too deeply to write again, so its text is compared as it is.
     return json;
   }
 }

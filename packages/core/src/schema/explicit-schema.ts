@@ -70,7 +70,7 @@ function fromStandardSchema(given: StandardSchema): ExplicitSchema {
   const parameters = normalize(jsonSchemaOf(given));
   // The library judges strings itself. Its JSON Schema loses regex flags, trimming and the like.
   const accepted = copySchema(parameters);
-  // It would try a pattern on a string of any length, so there the limit is checked here first.
+  // The library would run a pattern on a string of any length, so we keep maxLength where there is a pattern.
   forEachNode(accepted, (node) => hasPattern(node) || delete node.maxLength);
   forEachNode(accepted, (node) => {
     for (const keyword of ["pattern", "format", "minLength"]) delete node[keyword];
@@ -105,7 +105,7 @@ function normalize(given: JsonSchema): JsonSchema {
   return schema;
 }
 
-// Left to the validator, each of these would fail every call or let anything through.
+// The validator does not report these mistakes in a schema: it would fail every call, or let anything through.
 function checkNode(root: JsonSchema, node: JsonSchema): void {
   if (node.$ref !== undefined && nodeAt(root, node.$ref) === undefined) {
     throw new Error(`$ref "${node.$ref}" leads nowhere. Point it into this schema's $defs.`);

@@ -27,7 +27,7 @@ export function whyNotEmpty(
   const ownKeys = Object.keys(value);
   const inherited = inheritedMembers(value);
   const hasGetters = inherited.some(([key, member]) => "get" in member && isShown(key));
-  // With methods and no field, its state is in #private ones.
+  // An object that has methods but no fields keeps its state in #private fields, which JSON cannot see.
   const isSealed = inherited.length > 0 && ownKeys.length === 0 && !fields?.members.size;
   if (hasGetters || isSealed)
     return `a ${value.constructor.name}, whose getters and private fields JSON would leave out; give it a toJSON, or @Expose its getters`;

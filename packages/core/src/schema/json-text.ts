@@ -1,4 +1,4 @@
-// Below this, no text can nest deeply enough to matter to JSON.parse.
+// A text shorter than this cannot nest deeply enough to trouble JSON.parse, so it is not scanned first.
 const SCANNED_LENGTH = 1024 * 1024;
 const MAX_PARSED_DEPTH = 1_000;
 

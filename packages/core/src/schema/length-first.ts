@@ -16,7 +16,7 @@ export function checkLengthFirst(root: JsonSchema, node: EditableSchema): void {
   const maxLength = Math.min(...parts.map((part) => Number(part.maxLength ?? Infinity)));
   if (maxLength === Infinity || !parts.some(hasPattern)) return;
 
-  // The members of lists and objects are found through the last four, which then have to stay.
+  // $ref and the unions move too only for a string. For a list or an object, they lead to its members.
   const isText = parts.some((part) =>
     typesOf(part)?.every((type) => type === "string" || type === "null"),
   );

@@ -26,7 +26,7 @@ export interface DtoClass {
 export interface Borrowing {
   /** The JSON keys that come from this class. */
   readonly keys: readonly string[];
-  /** Those of them whose rules hold only if they are sent. */
+  /** The properties whose rules hold only if they are sent. */
   readonly loosened: readonly string[];
   /** The index of the next class that the same object borrows from. */
   readonly next?: number;

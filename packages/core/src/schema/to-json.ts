@@ -223,7 +223,7 @@ class Writer {
       const masked = firstOf(serializers, (view) => view.transform(value, property));
       const written = this.#value(
         masked ? masked.value : member,
-        // A transform that makes an object out of a scalar has said what it holds.
+        // Where a @Transform makes an object out of a scalar field, the field's type says nothing of it, so all of it is sent.
         masked && !allowed.hasObjects && !allowed.unread && masked.value !== member
           ? Declared.ANY
           : allowed,
@@ -249,7 +249,7 @@ class Writer {
 function viewsOf(value: Fields, typing: Typing): ClassView[] {
   const own = isPlainObject(value) ? undefined : Reflect.getPrototypeOf(value)!.constructor;
   const named = typing?.(value);
-  // The first one's masks win, and a subclass has its parent's too.
+  // The masks of the first class in the list win. A subclass goes first, since it has its parent's masks too.
   const isHeir = typeof named === "function" && value instanceof named;
   return [...new Set(isHeir ? [own, named] : [named, own])].flatMap(
     (Class) => ClassView.of(Class) ?? [],

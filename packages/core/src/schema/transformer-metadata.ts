@@ -65,7 +65,7 @@ function ownStorage(): MetadataStorage | undefined {
   }
 }
 
-/** Those of the copies that Node has loaded, whoever asked for them. */
+/** The storages of the copies that Node has loaded, whoever asked for them. */
 function installedStorages(): MetadataStorage[] {
   const modules = globalThis.process?.getBuiltinModule?.("node:module");
   const cache = modules?.createRequire(process.execPath).cache ?? {};

@@ -1,5 +1,5 @@
+import { INHERIT_RETRIES } from "../conversation/keys";
 import { Model, withRetry } from "../conversation/model";
-import { INHERIT_RETRIES } from "../conversation/model-keys";
 import type { RetryConfig } from "../conversation/retry";
 import { processEnvironment } from "../environment/process";
 import { UsageError } from "../errors";

@@ -40,7 +40,7 @@ const toolsByService = new WeakMap<object, readonly Tool[]>();
 
 function makeTools(service: object, methods: readonly string[]): Tool[] {
   const own = membersOf(service);
-  // Named methods can stand in a decorator, which may run before any host is installed.
+  // llm.toolsOf(Class, "method") can be written in a decorator, which may run before any host is installed.
   const isHosted =
     own.size === 0 && (methods.length > 0 || processEnvironment.hostFinders.size > 0);
   const members = isHosted ? instanceMembersOf(service) : own;

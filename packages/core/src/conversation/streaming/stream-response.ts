@@ -1,9 +1,9 @@
 import { type DeepPartial, PartialAnswer } from "../../formats/partial-answer";
 import type { ContentChunk } from "../../messages/chunks";
 import { BaseResponse } from "../base-response";
+import { KIND, TURN } from "../keys";
 import { sendRequest } from "../request";
 import { Response } from "../response";
-import { KIND, TURN } from "../response-keys";
 import type { ResponseKind } from "../resume";
 import type { Outgoing, Turn } from "../turn";
 import { LiveReply } from "./live-reply";
@@ -84,6 +84,7 @@ export class StreamResponse<Answer = unknown> extends BaseResponse<Answer> {
 
   /** Waits for the whole reply. */
   finish(): Promise<void> {
+    this[TURN].run.reader?.release();
     return this[TURN].settle();
   }
 

@@ -65,7 +65,7 @@ export class MessagesDecoder implements Decoder {
         return void this.#byIndex.set(event.index, this.#start(event.content_block, source));
       }
       case "content_block_delta":
-        // A delta of no block throws, since a call might be left without its arguments.
+        // A delta for an unknown block throws here. Skipping it could leave a call without its arguments.
         return this.#extend(this.#byIndex.get(event.index)!, event.delta);
       case "content_block_stop": {
         const entry = this.#byIndex.get(event.index);
@@ -95,7 +95,7 @@ export class MessagesDecoder implements Decoder {
     for (const entry of this.#unstopped) this.#stop(entry);
     this.#byIndex.clear();
     if (stop === "pause_turn" && this.pausesLeft-- > 0) return;
-    // Still paused when the continuations ran out, it is as unfinished as a cut reply.
+    // A reply that is still paused after the last continuation is as unfinished as one that was cut off.
     const finishReason = stop === "pause_turn" ? FinishReason.MAX_TOKENS : readEnding(stop);
     this.isFinal = true;
     this.#queue.end(finishReason, isEnding(stop));

@@ -22,7 +22,7 @@ export const MESSAGES_HISTORY: HistoryCodec<{ blocks: readonly ContentBlockParam
   callIds: /^[\w-]+$/,
   needsUniqueIds: true,
   isRaw: ({ blocks }) => Array.isArray(blocks),
-  // They go in a field of their own.
+  // System messages go in a field of their own, and not in the history.
   system: () => [],
 
   user({ content }, { wireId }, request): MessageParam[] {

@@ -25,7 +25,7 @@ import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
 import { MESSAGES_HISTORY } from "./encode-messages";
 
 const CURRENT_VERSION = "2026-10-21";
-// The current version refuses sampling params, even for the models that have them.
+// The current API version refuses sampling params, even for the models that have them, so they need this one.
 const SAMPLING_VERSION = "2023-06-01";
 const CACHE = { type: "ephemeral" } as const;
 const WEB_SEARCH = JSON.stringify({

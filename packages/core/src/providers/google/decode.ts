@@ -25,7 +25,7 @@ export class GeminiDecoder implements Decoder {
     this.#passage = this.#queue.passage();
   }
 
-  // Each call comes whole, so none is left open by a candidate that has no ending of its own.
+  // One candidate's ending is enough: Gemini sends each call whole, so the others cannot be in the middle of one.
   get isComplete(): boolean {
     return this.#isBlocked || this.#candidates.hasEnding;
   }

@@ -13,7 +13,7 @@ const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
   callIds: /^/,
   isRaw: ({ parts }) => Array.isArray(parts),
-  // They go in a field of their own.
+  // System messages go in a field of their own, and not in the history.
   system: () => [],
 
   user({ content }, { calls, raw }, request): Content[] {

@@ -58,7 +58,7 @@ export class GeminiEncoder {
 
   encode(request: ProviderRequest): Body {
     const traits = traitsOf(request.modelName);
-    // Gemini's subset is sent whether or not calls are held to it.
+    // Gemini takes only a subset of JSON Schema, so that is sent even where the tool is not strict.
     const declarations = this.#tools.list(request, (tool) => {
       const subset = toStrictSchema(tool.parameters, DIALECTS.google);
       return "schema" in subset ? subset : undefined;

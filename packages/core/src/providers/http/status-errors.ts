@@ -42,7 +42,7 @@ export function statusError(
   );
 }
 
-// These come with status 400.
+// Some vendors send these codes with status 400, where another status would give the right error class.
 const STATUS_OVERRIDES: Partial<Record<string, number>> = Object.assign(
   Object.create(null) as object,
   { model_not_found: 404, API_KEY_INVALID: 401 },

@@ -29,11 +29,11 @@ export class CallAssembler {
 
   add(choice: number, fragment: WireToolCall, args: string): void {
     const [givenId, name] = [stringOf(fragment.id), stringOf(fragment.function?.name)];
-    // An id that has stood for a call goes on doing so.
+    // Some servers give one call several ids. Each of them still leads to that call.
     const id = this.#byId.get(givenId)?.id ?? givenId;
     const place = `${choice} ${fragment.index ?? ""}`;
     const known = this.#find(this.#byPlace.get(place), fragment.index != null, id, name);
-    // Under one id, a `{}` after the arguments only fills the field.
+    // Some servers end a call with a fragment whose arguments are `{}`, which adds nothing.
     const isSameHeading = id !== "" && known?.id === id && (name === "" || name === known.name);
     if (isSameHeading && known.args.isSettled && isEmptyObject(args)) return;
     const call = known ? this.#continuing(known, id, name, args) : this.queue.call(id, "", false);
@@ -43,7 +43,7 @@ export class CallAssembler {
     call.signature ??= fragment.extra_content;
     if (!call.isNamed) {
       call.name = this.#joinName(call.name, name);
-      // Until its arguments begin, more of its name may come.
+      // A name can come in pieces, so it is not final until the arguments begin.
       call.isNamed = this.#offered.has(call.name) && (args !== "" || !call.args.isBlank);
     }
     call.isStopped = false;
@@ -92,7 +92,7 @@ export class CallAssembler {
       const isOneName = name.startsWith(known.name) || this.#offered.has(known.name + name);
       return isWhole || (areBothOffered && !isOneName) ? another() : known;
     }
-    // Under one id, `{}` only holds the place of the arguments that follow.
+    // Some servers open a call with `{}` as a placeholder, and send its real arguments next.
     if (!isWhole || (isEmpty && known.id !== "")) return known;
     if (startsObject(args)) return another();
     this.#renamed.add(known);

@@ -76,7 +76,7 @@ export class OutputItems {
       if (entry && !entry.isDone && fits(entry, item)) this.#settle(entry, item, source);
       else if (hasSameId && item.type === "function_call" && atIndex!.call!.args.isBlank)
         this.#settle(atIndex!, item, source);
-      // A call that is known from another position is added again, and the queue finds it to be a repeat.
+      // A call that came before at another position is added again, and the queue then drops it as a repeat.
       else if (!entry || entry !== atIndex || (!hasSameId && isOtherCall(entry, item, source)))
         this.addWhole(item, source);
     }

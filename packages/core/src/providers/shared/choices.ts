@@ -14,7 +14,7 @@ export class Choices {
   #speaker: number | undefined;
   readonly #rivals = new Set<number>();
   readonly #callers = new Set<number>();
-  /** Those that have had a piece of a call since their last ending. */
+  /** The choices that have sent a piece of a call since they last ended. */
   readonly #open = new Set<number>();
 
   get hasOpenCalls(): boolean {

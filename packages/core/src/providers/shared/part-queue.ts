@@ -104,7 +104,7 @@ export class PartQueue {
   #writeCall(call: QueuedCall): boolean {
     if (call.isRepeat) return true;
     if (!this.#ending && !(call.isNamed && call.isStopped && call.args.isSettled)) {
-      // One whose id has come before waits until it can be compared.
+      // A call whose id has come before is held back until it is whole, to see whether it is a repeat.
       if (call.written !== undefined || (call.isNamed && !this.#repeats.has(call.id)))
         this.#writeArgs(call, call.args.takeDelta());
       return false;

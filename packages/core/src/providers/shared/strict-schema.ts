@@ -9,10 +9,10 @@ import {
 } from "../../schema/json-schema";
 import { ANTHROPIC_BUDGET, type Dialect, DIALECTS } from "./dialects";
 
-// Rewritten below.
+// The keywords that hold other schemas, which are converted and not copied.
 const STRUCTURE =
   /^(properties|required|additionalProperties|items|prefixItems|anyOf|oneOf|definitions)$/;
-// Without these the model would not know the value's shape.
+// Strict mode lacks these keywords, and dropping one would hide the value's shape from the model.
 const UNSUPPORTED =
   /^(allOf|not|if|patternProperties|dependentSchemas|unevaluated\w+|\$dynamicRef)$/;
 
