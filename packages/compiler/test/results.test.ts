@@ -207,3 +207,32 @@ describe("in a bundle", () => {
     ).toEqual(Array(2).fill(expect.stringContaining("Bundle with Toolscope's plugin")));
   });
 });
+
+test("a sub-agent's result is its answer, in source and once stamped", async () => {
+  const project = new Project({
+    "tsconfig.json": tsconfig(),
+    "src/main.ts": `import { call, llm, tool } from "toolscope";
+      import { scriptedModel } from "toolscope/testing";
+      export class Verdict { score!: number; private note = "LEAK"; }
+      const model = scriptedModel(() => ({ answer: { score: 3 } }));
+      class Service {
+        @tool @call(model, { format: Verdict }) decorated(topic: string) { return llm.ask(topic); }
+        @tool @call(model) asked(topic: string) { return llm.ask(topic, { format: Verdict }); }
+      }
+      /** Judges freely. */
+      const free = llm.retry(llm.call(model, { format: Verdict }, (topic: string) => topic));
+      const toolkit = new llm.Toolkit([new Service(), llm.tool(free)]);
+      const run = (name: string) => toolkit.execute({ type: "tool_call", id: "1", name, args: '{"topic":"a"}' });
+      void Promise.all(toolkit.tools.map(async ({ name, description }) => [description, (await run(name)).modelText]))
+        .then((all) => console.log(all.flat().join(" ")));`,
+  });
+  const printed = 'decorated {"score":3} asked {"score":3} Judges freely. {"score":3}\n';
+  expect(await project.output("tsx", ["src/main.ts"])).toBe(printed);
+  expect(
+    (await toolsOf(project)).map(({ returns }: any) => Object.keys(returns.properties)),
+  ).toEqual(Array(3).fill(["score"]));
+  await project.output("tsc");
+  await project.output("toolscope", ["build"]);
+  project.deploy();
+  expect(await project.output("node", ["dist/main.js"])).toBe(printed);
+});

@@ -32,6 +32,14 @@ class Desk {
   @tool({ write: "idempotent", timeoutMs: 5 }) async stuck(ctx: llm.Context) {
     log.push(ctx.idempotencyKey);
     await sleep(30);
+    log.push("unstuck");
+  }
+
+  @tool({ write: "idempotent" }) note() {
+    return log.push("note");
+  }
+  @tool({ write: "confirm" }) @call(MODEL, { tools: (self) => [self] }) confirmed(plan: string) {
+    return llm.ask(plan);
   }
 
   /** Asks a colleague. */
@@ -151,7 +159,10 @@ describe.each([false, true])("a sub-agent (streamed: %s)", (isStreamed) => {
       checkWellFormed(events);
       const paused = await run.finish();
       const [approval] = paused.pendingApprovals;
-      expect(approval).toMatchObject({ id: "call_0/call_0/call_0", name: "pay" });
+      expect(approval).toMatchObject({
+        id: expect.stringMatching(/^call_0\/call_0\/./),
+        name: "pay",
+      });
       expect(events.slice(-2)).toEqual([
         { type: "approval_required", approval },
         { type: "run_end", status: "paused" },
@@ -310,9 +321,9 @@ test(
     )
       .run()
       .finish();
-    expect(paused.pendingApprovals.map(({ id }) => id)).toEqual(["call_0/call_0", "call_1/call_0"]);
-    paused.approve("call_0/call_0");
-    await expect(paused.executeTools()).rejects.toThrow(/call_1\/call_0/);
+    const [first, second] = paused.pendingApprovals;
+    paused.approve(first!.id);
+    await expect(paused.executeTools()).rejects.toThrow(second!.id);
     expect(() => paused.approve("call_0")).toThrow(/too late/);
     expect(paused.cancelTools().map(({ modelText }) => modelText)).toEqual(
       Array(2).fill(expect.stringContaining("outcome is unknown")),
@@ -331,7 +342,8 @@ test(
         ["stuck"],
       ])
     ).runTools();
-    expect(log).toEqual(["body", log[1], "look", log[1]]);
+    expect(log).toEqual(["body", log[1], "unstuck", "look", log[1]]);
+    await sleep(40);
   }),
 );
 
@@ -390,3 +402,124 @@ test("a sub-agent is offered as any tool is", () => {
     parameters: { required: ["plan"] },
   });
 });
+
+const writes = () => log.filter((each) => each !== "body");
+const approveAll = (response: llm.Response) => {
+  for (const { id } of response.pendingApprovals) response.approve(id);
+  return response.run().finish();
+};
+
+test(
+  "the id of one approval inside never approves the next",
+  scripted(async () => {
+    const paused = await (await ask([[["expert", [["pay"], ["pay"]]]]])).run().finish();
+    const { id } = paused.pendingApprovals[0]!;
+    await approveAll(paused);
+    expect(() => paused.approve(id)).toThrow(/no call with the id/);
+    expect([writes(), paused.pendingApprovals.length]).toEqual([["pay ada"], 1]);
+  }),
+);
+
+describe.each(["at once", "in turn"])("two copies that go on %s", (timing) => {
+  async function twice(saved: string) {
+    const go = async () =>
+      approveAll(await llm.restore(saved, { tools: [desk], ctx: session(), secret }));
+    return timing === "at once" ? Promise.all([go(), go()]) : [await go(), await go()];
+  }
+
+  test(
+    "run the writes inside a sub-agent once, from pause to pause",
+    scripted(async () => {
+      const first = await ask([[["confirmed", [["note"], ["pay"], ["note"], ["pay"]]]]]);
+      let copies = [first];
+      for (let pause = 0; pause < 3; pause++) {
+        expect(copies.at(-1)!.pendingApprovals).toEqual([copies[0]!.pendingApprovals[0]]);
+        copies = await twice(copies.at(-1)!.save({ secret }));
+      }
+      expect(writes()).toEqual(["note", "pay ada", "note", "pay ada"]);
+      expect(copies.map((each) => each.text())).toEqual(["Got Got 4", "Got Got 4"]);
+    }),
+  );
+
+  test(
+    "run those of a sub-agent that is not marked as a write once",
+    scripted(async () => {
+      await twice((await ask([["pay", ["expert", [["note"]]]]])).save({ secret }));
+      expect(writes()).toEqual(["pay ada", "note"]);
+    }),
+  );
+});
+
+for (const name of ["expert", "byHand"]) {
+  test(
+    `${name}: the model is told of the writes that came before a failure`,
+    scripted(async () => {
+      const [output] = await (
+        await ask([[[name, [[["expert", [["note"]]]], { error: true } as never]]]])
+      ).executeTools();
+      expect(output!.modelText).toMatch(/failed\. Before it stopped, it had started note\./);
+    }),
+  );
+
+  test(
+    `${name}: the repeat of a timed-out write has its key, and others wait for it`,
+    scripted(async () => {
+      const later = [{ toolCalls: [{ name: "look" }], delayMs: 15 }, ["note"]];
+      await (
+        await ask([
+          [
+            [name, [["stuck"]]],
+            [name, later],
+          ],
+          [[name, [["stuck"]]]],
+        ])
+      ).runTools();
+      const [key] = writes();
+      expect(writes()).toEqual([key, "look", "unstuck", "note", key]);
+      await sleep(40);
+    }),
+  );
+}
+
+test(
+  "the writes inside a repeated sub-agent do not wait for it",
+  scripted(async () => {
+    let count = 0;
+    const failing = scriptedModel((request) =>
+      ++count === 2 ? faults.badRequest() : follow(request),
+    );
+    const repeated: [string, Plan] = ["confirmed", [["note"]]];
+    await llm.withModel(failing, async () =>
+      (await ask([[repeated], [repeated]])).runTools({ approve: () => true }),
+    );
+    expect(log).toEqual(["note"]);
+  }),
+);
+
+test(
+  "an override that drops a sub-agent's arguments is told so",
+  scripted(async () => {
+    class Override extends Desk {
+      override expert(plan: string) {
+        return super.expert(plan);
+      }
+    }
+    expect((await execute(new Override(), "expert", { plan: "[]" })).error?.message).toMatch(
+      /An override/,
+    );
+  }),
+);
+
+test(
+  "the id of an ordinary approval never approves the next, where a server uses its ids again",
+  scripted(async () => {
+    const first = await ask([["pay"], ["pay"]]);
+    const { id } = first.pendingApprovals[0]!;
+    const second = await llm.restore((await approveAll(first)).save(), {
+      tools: [desk],
+      ctx: session(),
+    });
+    expect(() => second.approve(id)).toThrow(/no call with the id "call_0"/);
+    expect([(await approveAll(second)).toolCalls, log]).toEqual([[], ["pay ada", "pay ada"]]);
+  }),
+);

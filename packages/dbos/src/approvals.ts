@@ -38,14 +38,14 @@ export async function awaitDecisions({
   const keyOf = (call: llm.ToolCall): string =>
     attempts.find(({ toolCall }) => toolCall === call)!.callKey;
   const asked = await step("ask", async () =>
-    pending.map(({ id, name, args, toolCall }) => ({
-      callId: id,
+    pending.map(({ name, args, toolCall }) => ({
+      callId: toolCall.id,
       id: keyOf(toolCall),
       name,
       args,
     })),
   );
-  for (const { id } of pending)
+  for (const { id } of pending.map(({ toolCall }) => toolCall))
     if (!asked.some(({ callId }) => callId === id))
       decide(id, { approved: false, reason: LATE_NEED });
   if (asked.length === 0) return;
@@ -63,7 +63,7 @@ export async function awaitDecisions({
     });
     const call = message && open.get(message.id);
     if (!call) continue;
-    const { args = call.args } = pending.find(({ id }) => id === call.callId) ?? {};
+    const { args = call.args } = pending.find(({ toolCall }) => toolCall.id === call.callId) ?? {};
     // On a replay, a default or a transform may give other values than the reviewer saw.
     const hasChanged = message.approved === true && !isDeepStrictEqual(args, call.args);
     decide(

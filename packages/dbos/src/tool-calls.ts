@@ -54,6 +54,12 @@ export async function recordCall(attempt: llm.ToolAttempt, next: Next): Promise<
   // Version 1 ran such a tool as one step, and this one was cut off in the middle.
   if (claimed) return interrupted(toolCall);
 
+  if (subAgent?.timeoutMs !== undefined) {
+    throw new llm.UsageError(
+      `The sub-agent "${name}" has a timeoutMs, which a replay could not repeat. Remove it, and give the workflow a timeout.`,
+    );
+  }
+
   // Steps are numbered as they are taken, so sub-agents take theirs one after another.
   await subAgent?.earlier;
   const idempotencyKey = run ? attempt.idempotencyKey : record.idempotencyKey;

@@ -54,6 +54,9 @@ class Team {
   @tool @asks("a/b", { tools: [new Bank()] }) clerk(order: string) {
     return llm.ask(order);
   }
+  @tool({ timeoutMs: 100 }) @asks("a/b") timed() {
+    return llm.ask("Go.");
+  }
   @tool async byHand(ctx: llm.Context) {
     return scriptedModel([{ text: "Inner.", usage: { inputTokens: 100 } }]).call("Go.", { ctx });
   }
@@ -449,6 +452,13 @@ describe("a sub-agent", () => {
     const fork = await DBOS.forkWorkflow(id, firstEnd.functionID);
     await approveAll(fork.workflowID, 1);
     expect([await fork.getResult(), log.slice(2)]).toEqual([result, ["pay 60"]]);
+  });
+
+  test("is refused if it has a time limit, which a replay could not repeat", async () => {
+    const { body } = delegating([call("timed")]);
+    expect(await (await start(() => body().catch(String))).getResult()).toMatch(
+      /UsageError.*timeoutMs/,
+    );
   });
 
   test.each([1, 2])("opens its records of format version %i", async (version) => {

@@ -54,6 +54,30 @@ describe("a remote tool", () => {
 });
 
 describe.each(["auto", "legacy"] as const)("our server, with protocol %s", (protocol) => {
+  test("does not ask about a write inside a tool, since the answer would run that tool again", async () => {
+    const pay = llm.tool({
+      name: "pay",
+      parameters: { type: "object" },
+      write: "confirm",
+      run: () => "paid",
+    });
+    const model = scriptedModel(
+      ({ toolOutputs: [output] }) => output?.modelText ?? { toolCalls: [{ name: "pay" }] },
+    );
+    const clerk = llm.tool(
+      llm.call(model, { tools: [pay] }, () => "Go."),
+      { name: "clerk" },
+    );
+    const url = await listen(closedAfterTest(await streamableHttpHandler([clerk])));
+    const client = closedAfterTest(
+      await streamableHttpClient(url, { protocol, elicit: () => ({ action: "accept" }) }),
+    );
+    expect((await run(await client.listTools(), "clerk")).modelText).toMatch(
+      /denied.*inside a tool/,
+    );
+    expect(model.requests).toHaveLength(2);
+  });
+
   async function serve(tool: llm.Tool) {
     const url = await listen(closedAfterTest(await streamableHttpHandler([tool])));
     return async (user: string) => {

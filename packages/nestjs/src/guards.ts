@@ -88,7 +88,7 @@ async function runOuterGuards(
   const isThrottled = hasOwnLimit([subject.Class, ...subject.methods]);
   let sawArguments = false;
   for (const guard of guards) {
-    if (rateLimiters.some((Class) => guard instanceof Class)) continue;
+    if (rateLimiters.includes(guard.constructor as Type)) continue;
     if ((isThrottler(guard) && !isThrottled) || isIndifferent?.(guard)) continue;
     if (await ask(guard, scope, subject)) sawArguments = true;
   }

@@ -134,3 +134,11 @@ test("a shared conversation runs as the user whose context goes on with it", asy
     results.push(...(await post("room", newUser(role), [["wipe"]])).results);
   expect(results).toEqual(["wiped", REFUSED, "wiped"]);
 });
+
+test.each([
+  ["admin", "paid"],
+  ["guest", REFUSED],
+])("a paused sub-agent goes on as the %s who takes it over", async (role, result) => {
+  await post("handover", newUser("admin"), [["clerk", { prompt: '[["pay"]]' }]]);
+  expect(await post("handover", newUser(role))).toEqual({ results: [result] });
+});

@@ -54,7 +54,7 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
         "llm.tool((id: string) => service.find(id), { name }), or decorate the method with @tool.",
     );
   } else {
-    const places = [declaration, ...(prompt ? [prompt.call] : []), call].flatMap(commentPlaces);
+    const places = [declaration, ...(prompt?.calls ?? []), call].flatMap(commentPlaces);
     const docs = places.map(docsOf).find(Boolean) ?? NO_DOCS;
     const returns = prompt && signatures[0]!.getReturnType();
     outcome = withGuardsChecked(
@@ -72,11 +72,11 @@ export function readFunction(program: ts.Program, call: ts.CallExpression): Site
   };
 }
 
-/** Where `llm.tool` is given an `llm.call(…, fn)`: that expression, and the declaration of `fn`. */
+/** Where `llm.tool` is given an `llm.call(…, fn)`: that expression with any wrappers around it, and the declaration of `fn`. */
 function promptBehind(
   checker: ts.TypeChecker,
   argument: ts.Expression,
-): { call: ts.CallExpression; fn: ts.SignatureDeclaration } | undefined {
+): { calls: ts.CallExpression[]; fn: ts.SignatureDeclaration } | undefined {
   if (!checker.getTypeAtLocation(argument).getProperty("defaultModel")) return undefined;
   if (!ts.isCallExpression(argument)) {
     const variable = symbolAt(checker, argument)?.valueDeclaration;
@@ -88,7 +88,9 @@ function promptBehind(
   // A wrapper such as llm.retry takes the call first.
   const wrapped = promptBehind(checker, unwrap(first));
   const fn = wrapped?.fn ?? checker.getTypeAtLocation(last).getCallSignatures()[0]?.declaration;
-  return fn && !ts.isJSDocSignature(fn) ? { call: wrapped?.call ?? argument, fn } : undefined;
+  return fn && !ts.isJSDocSignature(fn)
+    ? { calls: [argument, ...(wrapped?.calls ?? [])], fn }
+    : undefined;
 }
 
 /** A method would lose its `this`, and a generic wrapper's parameters are not the wrapped function's. */

@@ -3,6 +3,7 @@ import { isBuiltIn } from "../extract/built-ins";
 import { literalOf } from "../extract/constants";
 import type { Callable } from "../extract/found";
 import { allowsAbsence } from "../extract/properties";
+import { answerInDecorators } from "../extract/sub-agents";
 import { templatePattern } from "../extract/templates";
 import { branchesOf, hasMarker, isInGeneric, isUnresolved } from "../syntax";
 import { ts } from "../typescript";
@@ -74,9 +75,7 @@ class ShapeReader {
     const signature = instantiated ?? checker.getSignatureFromDeclaration(declaration)!;
     const types = deliveredBy(checker, returns ?? signature.getReturnType()).flatMap((type) =>
       // A sub-agent's result is the answer of its response.
-      hasMarker(checker, type, "response")
-        ? branchesOf(checker.getTypeArguments(type as ts.TypeReference)[0]!)
-        : [type],
+      hasMarker(checker, type, "response") ? branchesOf(this.#answerOf(type)) : [type],
     );
     const root = this.#union(
       types,
@@ -89,6 +88,13 @@ class ShapeReader {
       gaps: [...this.#gaps],
       incomplete: this.#incomplete,
     };
+  }
+
+  #answerOf(response: ts.Type): ts.Type {
+    const { declaration } = this.callable;
+    const answer = this.checker.getTypeArguments(response as ts.TypeReference)[0]!;
+    const isOpen = answer.flags & TypeFlags.Unknown && ts.isMethodDeclaration(declaration);
+    return (isOpen && answerInDecorators(this.checker, declaration)) || answer;
   }
 
   #placeOf(types: readonly ts.Type[], declaration: ts.Node | undefined, outer: Place): Place {

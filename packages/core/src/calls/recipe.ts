@@ -56,11 +56,11 @@ export function recipesOn(Class: Class): Map<string | symbol, Recipe> {
   return new Map(holdersOf(Class).flatMap((holder) => [...(methodRecipes.get(holder) ?? [])]));
 }
 
-/** The recipe of a method, unless an override that is not a call has replaced it. */
+/** The recipe of a method, or of the nearest one that it overrides. */
 export function recipeIn(lineage: readonly Class[], key: string): Recipe | undefined {
   for (const Class of lineage) {
     const recipe = recipesOn(Class).get(key);
-    if (recipe ?? Object.hasOwn(Class.prototype, key)) return recipe;
+    if (recipe) return recipe;
   }
   return undefined;
 }

@@ -66,7 +66,7 @@ async function delegate(
 function checkDelegated(turn: Turn, scope: AttemptScope): Turn {
   if (turn.conversation.parent === scope && turn.conversation.idPrefix) return turn;
   throw new UsageError(
-    `A decorator above @call kept "${scope.execution.toolCall.name}" from running as a sub-agent. Have it call the method each time, with all of its arguments: method.apply(this, args).`,
+    `An override, or a decorator above @call, kept "${scope.execution.toolCall.name}" from running as a sub-agent. Have it call the method each time, with all of its arguments: super.method(...args) or method.apply(this, args).`,
   );
 }
 

@@ -63,7 +63,7 @@ export function newConversation(
     ctx,
     authorize: bothAuthorize(outer?.authorize, authorize),
     limits: withLimits(limits, options),
-    unknownWrites: outer && unknownWrites.length === 0 ? outer.unknownWrites : unknownWrites,
+    unknownWrites: around && unknownWrites.length === 0 ? around.unknownWrites : unknownWrites,
     parent,
     idPrefix: outer ? `${outer.idPrefix}${delegatedBy.execution.toolCall.id}/` : "",
     listed: { hasAuthorize: authorize !== undefined, middlewareCount: middleware.length, asked },

@@ -118,7 +118,7 @@ export class RunState {
     this.toolStarted(execution);
     const inner = this.#tools.get(execution);
     if (!inner) return;
-    for (const run of inner) run.end("aborted");
+    for (const run of inner) run.end("aborted", output.error ?? undefined);
     this.#tools.set(execution, undefined);
     execution.isReported = output === execution.output;
     void this.emit({ type: "tool_end", toolCall: execution.toolCall, output });

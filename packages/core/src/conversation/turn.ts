@@ -152,6 +152,7 @@ export class Turn {
     this.reply = reply;
     this.round = new Round(offered, conversation, run.bounds, toolCalls, reply.id, this);
     registerCalls(toolCalls, this.round);
+    conversation.parent?.noteRound(this.round);
     load?.(this.round);
     if (toolCalls.length > 0) return this.round.screen(signal);
     const { format } = this.response;

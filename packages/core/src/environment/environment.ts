@@ -1,6 +1,6 @@
 import { NoRegisteredProviderError } from "../errors";
 import { BUILT_IN, type Route } from "../providers/registry";
-import type { Context } from "./context";
+import { type Context, scopeOf } from "./context";
 import { debugTree, isDebugging } from "./debug";
 import { cluesOf, type Host, hostOf, type Origin } from "./host";
 import { checkMiddleware, type Middleware } from "./middleware";
@@ -49,10 +49,11 @@ export class Environment {
   }
 
   /** A service keeps its application's guards, also in a conversation that has no host. */
-  hostForTool(self: object | undefined, ctx: Context | undefined): Host | undefined {
+  hostForTool(self: object | undefined, ctx: Context | undefined, outer?: Host): Host | undefined {
     const { host } = this.origin;
-    if (host) return host.forTool?.(self, cluesOf(ctx)) ?? host;
-    return processEnvironment.hostFinders.size > 0 ? hostOf(self, cluesOf(ctx)) : undefined;
+    if (!host && processEnvironment.hostFinders.size === 0) return undefined;
+    const clues = { ...cluesOf(ctx), outer: scopeOf(ctx)?.host ?? outer };
+    return host ? (host.forTool?.(self, clues) ?? host) : hostOf(self, clues);
   }
 
   notify<Name extends Notice>(name: Name, ...args: Parameters<Required<Middleware>[Name]>): void {

@@ -56,7 +56,8 @@ export interface ToolAttempt {
   /** Cancels the call. A `schedule` layer may replace it. */
   readonly signal: AbortSignal | undefined;
   /** Set for a sub-agent. `earlier` resolves once the reply's earlier sub-agents have stopped. */
-  readonly subAgent: { readonly earlier: Promise<unknown> } | undefined;
+  readonly subAgent:
+    { readonly earlier: Promise<unknown>; readonly timeoutMs: number | undefined } | undefined;
   /** The tokens of the calls made inside the tool. A layer that answers from a record adds the recorded ones. */
   readonly nestedUsage: { readonly total: TotalUsage; add(usage: TotalUsage): void };
 }
@@ -70,7 +71,7 @@ export interface OpenDecisions {
   readonly attempts: readonly ToolAttempt[];
   /** Those that are valid and authorized, and do need it. */
   readonly pending: readonly PendingApproval[];
-  /** Settles the approval with this id. */
+  /** Settles the approval, or the tool call, that has this id. */
   decide(this: void, id: string, decision: Decision): void;
 }
 

@@ -21,7 +21,7 @@ export interface Decision {
 
 /** A write that is valid and authorized, and waits for a decision. */
 export interface PendingApproval {
-  /** The id of its call. In a sub-agent, that of the outer call and a slash come first. */
+  /** The id of its call. In a sub-agent, or where an earlier call had that id, it is a longer one. */
   readonly id: string;
   readonly name: string;
   /** The values that the tool will get, as frozen JSON. Show these, not the model's own text. */
@@ -49,17 +49,13 @@ export class Approval {
    * What a reviewer is shown of the call. From the first time on, the call is held to it: this gives
    * an error if a default, a transform or a policy has made the values come out otherwise since.
    */
-  review(
-    toolCall: ToolCall,
-    checked: Checked,
-    idPrefix: string,
-  ): PendingApproval | ToolDeniedError {
-    const { id, name } = toolCall;
+  review(toolCall: ToolCall, checked: Checked, id: string): PendingApproval | ToolDeniedError {
+    const { name } = toolCall;
     const args = JSON.parse(JSON.stringify(checked.args, whole) ?? "{}") as PendingApproval["args"];
     const shown = digest(canonicalJson(args));
     if ((this.shown ??= shown) !== shown) return new ToolDeniedError(name, CHANGED_SINCE_SHOWN);
     this.reviewed = checked;
-    return Object.freeze({ id: idPrefix + id, name, args: deepFreeze(args), toolCall });
+    return Object.freeze({ id, name, args: deepFreeze(args), toolCall });
   }
 
   /** Asks `approve` about the pending call, once however many callers are waiting for the answer. */

@@ -47,7 +47,10 @@ export async function settleApprovals(
     const decisions: OpenDecisions = {
       attempts: open.map((execution) => attemptOf(execution, operation)),
       pending,
-      decide: (id, decision) => round.decide(id, decision),
+      decide(id, decision): void {
+        const named = executions.find(({ toolCall }) => toolCall.id === id);
+        round.decide(named ? round.approvalIdOf(named) : id, decision);
+      },
     };
     await untilAborted(confirm(decisions, round.policy), signal, () => undefined);
   }
@@ -77,7 +80,7 @@ async function screen(execution: ToolExecution, operation: Operation): Promise<v
   const { approval, toolCall } = execution;
   const { policy } = operation.round;
   const listed = operation.offered.get(toolCall.name)!;
-  const host = policy.environment.hostForTool(listed.self, operation.ctx);
+  const host = policy.environment.hostForTool(listed.self, operation.ctx, policy.parent?.host);
   const tool = await readied(listed, host);
   if (!execution.savedSubAgent && !mayNeedDecision(execution, tool)) return;
   const scope = (execution.scope = new AttemptScope(tool.definition(), execution, operation, host));
@@ -88,7 +91,8 @@ async function screen(execution: ToolExecution, operation: Operation): Promise<v
     if ("refused" in verdict) outcome = verdict.refused;
     else {
       ({ checked } = verdict);
-      if (verdict.needsApproval) outcome = approval.review(toolCall, checked, policy.idPrefix);
+      if (verdict.needsApproval)
+        outcome = approval.review(toolCall, checked, operation.round.approvalIdOf(execution));
     }
   } catch (cause) {
     outcome = new ToolUnauthorizedError(toolCall.name, undefined, { cause });

@@ -6,6 +6,7 @@ import type { TotalUsage } from "../messages/usage";
 import type { Definition } from "../tools/definition";
 import { NestedUsage } from "./attempt";
 import type { Operation } from "./policy";
+import type { Round } from "./round";
 import type { ToolExecution } from "./tool-execution";
 
 export const ABORTED = "the run was aborted.";
@@ -83,6 +84,20 @@ export class AttemptScope {
   /** Counts the tokens of a request that was made inside the tool. */
   spend(usage: TotalUsage | null): void {
     if (this.#operation) new NestedUsage(this.execution, this.#operation.round).add(usage);
+  }
+
+  /** Takes note of a reply's round in a conversation inside the tool. */
+  noteRound(round: Round): void {
+    if (this.#operation)
+      (this.execution.innerRounds ??= new Map()).set(round.policy.environment, round);
+  }
+
+  /** Tells each tool call around this one that a write has started inside it. */
+  noteWrite(name: string): void {
+    const parent = this.#operation?.round.policy.parent;
+    if (!parent?.operation) return;
+    parent.execution.innerWrites = [...new Set([...parent.execution.innerWrites, name])];
+    parent.noteWrite(name);
   }
 
   /** Waits for `work`, or rejects with an `Interruption`. */

@@ -20,7 +20,10 @@ export function attemptOf(execution: ToolExecution, operation: Operation): ToolA
     origin: round.policy.environment.origin,
     run: run?.info,
     write: typeof write === "function" ? "confirm" : write,
-    subAgent: tool?.subAgent && { earlier: earlierSubAgents(execution, round) },
+    subAgent: tool?.subAgent && {
+      earlier: earlierSubAgents(execution, round),
+      timeoutMs: tool.definition().options.timeoutMs,
+    },
     nestedUsage: new NestedUsage(execution, round),
   };
 }

@@ -1,26 +1,12 @@
 import { MAX_TIMER_MS } from "../errors";
 import type { ToolCall } from "../messages/content";
-import { outputOf, ToolOutput, type ToolOutputInit } from "../messages/tool-output";
-import { digest } from "../schema/canonical";
+import { outputOf, type ToolOutput } from "../messages/tool-output";
 import { isObservable, lastValueOf } from "../schema/observable";
 import type { Checked } from "../tools/definition";
 import { type AttemptScope, isThenable } from "./attempt-scope";
 import { failedWith } from "./failures";
-import { sharedWrites } from "./process-memory";
 import { type Runnable, Suspension } from "./runnable";
-import { callHash, type ToolExecution } from "./tool-execution";
 import { trackWrite } from "./unknown-writes";
-
-/** What a write is known by in every copy of its saved response. */
-export function sharedKeyOf(copyId: string, { callKey, toolCall }: ToolExecution): string {
-  return digest(copyId + callKey + callHash(toolCall));
-}
-
-/** The run of a saved response's write by one of its copies, if there has been one. */
-export function runOfCopy(sharedKey: string): ToolOutput | Promise<ToolOutput> | undefined {
-  const shared = sharedWrites.get(sharedKey);
-  return typeof shared === "string" ? new ToolOutput(JSON.parse(shared) as ToolOutputInit) : shared;
-}
 
 /** Invokes a tool whose call has passed every check. It rejects only where a sub-agent is suspended. */
 export function execute(
@@ -33,7 +19,8 @@ export function execute(
   const { execution } = scope;
   const succeeded = (result: unknown): ToolOutput => outputOf(toolCall, result, shape);
   const threw = (thrown: unknown): ToolOutput => {
-    if (!(thrown instanceof Suspension)) return failedWith(toolCall, thrown, true);
+    if (!(thrown instanceof Suspension))
+      return execution.withInnerWrites(failedWith(toolCall, thrown, true));
     execution.result = undefined;
     scope.started = false;
     throw thrown.error;
@@ -43,6 +30,7 @@ export function execute(
     isObservable(value) ? lastValueOf(value, write ? undefined : scope.signal) : value;
   try {
     const args = shape.toPositional(checked, scope);
+    if (write && !tool.subAgent) scope.noteWrite(toolCall.name);
     const result = tool.subAgent ? tool.subAgent.run(tool, args, scope) : tool.invoke(args);
     if (!isThenable(result) && !isObservable(result)) return succeeded(result);
     const work = Promise.resolve(result).then((value) =>

@@ -4,10 +4,10 @@ import type { ToolOutput } from "../messages/tool-output";
 import { Approval } from "./approval";
 import { ABORTED, AttemptScope, isThenable } from "./attempt-scope";
 import { check } from "./checks";
-import { execute, runOfCopy, sharedKeyOf } from "./execute";
+import { sharedKeyOf, shareWithCopies, takeFromCopy } from "./copies";
+import { execute } from "./execute";
 import { cancelled, failed, failedWith } from "./failures";
 import type { Operation } from "./policy";
-import { sharedWrites } from "./process-memory";
 import { readied } from "./runnable";
 import type { ToolExecution } from "./tool-execution";
 
@@ -18,14 +18,15 @@ import type { ToolExecution } from "./tool-execution";
 export async function pipeline(
   execution: ToolExecution,
   given: Operation,
-  { toolCall, ctx }: ToolAttempt,
+  attempt: ToolAttempt,
 ): Promise<ToolOutput> {
+  const { toolCall, ctx } = attempt;
   const operation = ctx === given.ctx ? given : { ...given, ctx };
   const { round, offered, signal } = operation;
   const { policy } = round;
   const listed = offered.get(toolCall.name);
   if (!listed) return failed(toolCall, new ToolNotFoundError(toolCall.name, [...offered.keys()]));
-  const host = policy.environment.hostForTool(listed.self, ctx);
+  const host = policy.environment.hostForTool(listed.self, ctx, policy.parent?.host);
   let tool = readied(listed, host);
   if (isThenable(tool)) tool = await tool;
 
@@ -43,7 +44,7 @@ export async function pipeline(
       : check(tool, toolCall, scope, policy, approval.reviewed);
     if (isThenable(verdict)) verdict = await verdict;
     if (verdict && "checked" in verdict && verdict.needsApproval)
-      pending = approval.review(toolCall, verdict.checked, policy.idPrefix);
+      pending = approval.review(toolCall, verdict.checked, round.approvalIdOf(execution));
   } catch (thrown) {
     return failedWith(toolCall, thrown);
   }
@@ -54,21 +55,16 @@ export async function pipeline(
   if ("refused" in verdict) return failed(toolCall, verdict.refused);
   if (signal?.aborted) return cancelled(toolCall, execution.hasStarted, ABORTED);
   // It is too late to deny what a copy has done, and the model must not be told that it did not run.
-  const copyId = tool.definition().write && round.copyId;
-  const sharedKey = copyId && sharedKeyOf(copyId, execution);
-  const shared = sharedKey && runOfCopy(sharedKey);
-  if (shared) {
-    execution.result = shared;
-    void Promise.resolve(shared).catch(() => (execution.result = undefined));
-    return shared;
-  }
+  const sharedKey = sharedKeyOf(execution, tool, round);
+  const taking = sharedKey && takeFromCopy(sharedKey, execution, tool);
+  if (taking) return execution.result ?? taking.then(() => pipeline(execution, given, attempt));
   const { decision, refusal } = execution.approval;
+  if (execution.state === "paused" && !decision?.approved && (decision ?? pending))
+    return execution.outputSoFar("it was not allowed to go on.")!;
   if (decision?.approved === false)
     return failed(toolCall, new ToolDeniedError(toolCall.name, decision.reason));
   if (pending instanceof ToolDeniedError) return failed(toolCall, pending);
   if (pending && !approval.decision) {
-    if (execution.state === "paused")
-      return cancelled(toolCall, true, "it has come to need confirmation.");
     // Nobody was asked because it was refused a moment ago, and that refusal stands.
     if (refusal) return failed(toolCall, refusal);
     if (!round.turn) return failed(toolCall, new ToolDeniedError(toolCall.name, NOBODY_TO_ASK));
@@ -79,7 +75,7 @@ export async function pipeline(
   execution.scope = scope;
   scope.started = true;
   const result = (execution.result = execute(tool, toolCall, verdict.checked, scope));
-  if (sharedKey) sharedWrites.add(sharedKey, Promise.resolve(result));
+  if (sharedKey) shareWithCopies(sharedKey, execution, tool);
   return result;
 }
 

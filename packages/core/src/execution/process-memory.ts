@@ -34,26 +34,32 @@ class LiveCalls {
   }
 }
 
-/** The writes of saved responses: those that are running, and the JSON of the latest outputs. */
+interface RunningWrite {
+  readonly output: Promise<ToolOutput>;
+  /** Resolves once it has left the running ones. */
+  readonly recorded: Promise<void>;
+}
+
+/** The writes of saved responses: those that are running, and the JSON of what the latest came to. */
 class SharedWrites {
-  readonly #running = new Map<string, Promise<ToolOutput>>();
+  readonly #running = new Map<string, RunningWrite>();
   readonly #finished = new Map<string, string>();
   #characters = 0;
 
-  get(key: string): Promise<ToolOutput> | string | undefined {
+  get(key: string): RunningWrite | string | undefined {
     return this.#running.get(key) ?? this.#finished.get(key);
   }
 
-  add(key: string, execution: Promise<ToolOutput>): void {
-    this.#running.set(key, execution);
-    execution.then(
-      (output) => this.#finish(key, JSON.stringify(output)),
-      () => this.#running.delete(key),
-    );
+  /** @param outcome What to keep of it, if anything. */
+  add(key: string, output: Promise<ToolOutput>, outcome: Promise<object | undefined>): void {
+    const recorded = outcome.then((kept) => {
+      this.#running.delete(key);
+      if (kept) this.#keep(key, JSON.stringify(kept));
+    });
+    this.#running.set(key, { output, recorded });
   }
 
-  #finish(key: string, json: string): void {
-    this.#running.delete(key);
+  #keep(key: string, json: string): void {
     this.#finished.set(key, json);
     this.#characters += json.length;
     for (const [oldest, { length }] of this.#finished) {

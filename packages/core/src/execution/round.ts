@@ -21,7 +21,7 @@ import type { RunBounds } from "./run-bounds";
 import type { Offered } from "./runnable";
 import { Scheduler } from "./scheduler";
 import { ToolExecution } from "./tool-execution";
-import { afterSubAgent, afterWrite, repeatedKeys, type UnknownWrite } from "./unknown-writes";
+import { afterInnerRun, afterWrite, repeatedKeys, type UnknownWrite } from "./unknown-writes";
 
 /** The tool calls of one reply, with their decisions and outputs. */
 export class Round {
@@ -41,7 +41,7 @@ export class Round {
     replyId: string,
     turn?: Turn,
   ) {
-    this.#turn = turn;
+    this.#turn = toolCalls.length > 0 ? turn : undefined;
     this.#unclosed = toolCalls.length;
     const repeated = repeatedKeys(policy.unknownWrites, toolCalls, (name) =>
       offered.get(name)?.definition(),
@@ -72,13 +72,13 @@ export class Round {
     return this.offered.get(toolCall.name)?.definition().write !== undefined;
   }
 
-  /** The earlier rounds' writes of unknown outcome, with those that its sub-agents have added or settled. */
+  /** The earlier rounds' writes of unknown outcome, with those that the runs inside its tools have added or settled. */
   inheritedWrites(earlier = this.policy.unknownWrites): readonly UnknownWrite[] {
-    return this.executions.reduce(
-      (unknown, { innerWrites }) =>
-        innerWrites ? afterSubAgent(unknown, this.policy.unknownWrites, innerWrites) : unknown,
-      earlier,
-    );
+    let unknown = earlier;
+    for (const execution of this.executions)
+      for (const inner of execution.innerRounds?.values() ?? [])
+        unknown = afterInnerRun(unknown, this.policy.unknownWrites, inner.unknownWrites());
+    return unknown;
   }
 
   /** The writes whose outcome is unknown, this round's included. */
@@ -87,6 +87,17 @@ export class Round {
       const definition = this.offered.get(execution.toolCall.name)!.definition();
       return afterWrite(unknown, execution, definition, execution.outputSoFar(ABORTED));
     }, this.inheritedWrites(earlier));
+  }
+
+  /** Some servers give later calls the same ids, and a second click on one approval must not approve another. */
+  approvalIdOf({ toolCall: { id }, callKey, approval }: ToolExecution): string {
+    if (approval.pending) return approval.pending.id;
+    if (this.policy.idPrefix) return this.policy.idPrefix + callKey;
+    const isReused = this.#turn?.outgoing.messages.some(
+      ({ role, content }) =>
+        role === "assistant" && content.some((part) => "id" in part && part.id === id),
+    );
+    return isReused ? `${id}/${callKey}` : id;
   }
 
   /** Brings `pendingApprovals` up to date. Undefined where there is nothing to wait for. */
@@ -100,13 +111,10 @@ export class Round {
   decide(id: string, decision: Decision): void {
     const execution = this.#find(id);
     if (!execution) {
-      const ids = new Set(
-        [...this.executions.map(({ toolCall }) => toolCall), ...this.pendingApprovals].map(
-          (each) => each.id,
-        ),
-      );
+      const own = this.executions.map((each) => this.approvalIdOf(each));
+      const ids = new Set([...own, ...this.pendingApprovals.map((each) => each.id)]);
       throw new UsageError(
-        `This response has no call with the id "${id}". Its calls are: ${[...ids].join(", ") || "none"}.`,
+        `This response has no call with the id "${id}". Its calls are: ${[...ids].join(", ") || "none"}. Take the id from pendingApprovals.`,
       );
     }
     const { approval } = execution;
@@ -214,7 +222,7 @@ export class Round {
       const inner = innerRound && id.startsWith(innerRound.policy.idPrefix) && innerRound.#find(id);
       if (inner) return inner;
     }
-    return this.executions.find(({ toolCall }) => this.policy.idPrefix + toolCall.id === id);
+    return this.executions.find((each) => this.approvalIdOf(each) === id);
   }
 
   #undecided(): ToolExecution[] {

@@ -11,7 +11,7 @@ import type { Operation } from "./policy";
 import { Queue } from "./queue";
 import type { Round } from "./round";
 import type { ToolExecution } from "./tool-execution";
-import { obstacleTo, outwait } from "./write-order";
+import { endOfAbandoned, obstacleTo, outwait } from "./write-order";
 
 /** Gives the calls of one round their turns: reads side by side, and writes one at a time in order. */
 export class Scheduler {
@@ -89,10 +89,11 @@ export class Scheduler {
     attempt: ToolAttempt,
   ): Promise<ToolOutput> {
     const { round } = this;
-    const { environment, unknownWrites } = round.policy;
+    const { environment } = round.policy;
     const operation =
       attempt.signal === given.signal ? given : { ...given, signal: attempt.signal };
-    if (unknownWrites.length > 0 && round.isWrite(execution)) await outwait(execution, operation);
+    const abandoned = round.isWrite(execution) && !execution.hasStarted && endOfAbandoned(round);
+    if (abandoned) await outwait(execution, operation, abandoned);
     let output = execution.output ?? this.#obstacle(execution, operation);
     execution.rejection = undefined;
     if (!attempt.run) execution.idempotencyKey = attempt.idempotencyKey;

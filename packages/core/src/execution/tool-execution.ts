@@ -1,4 +1,5 @@
 import type { Turn } from "../conversation/turn";
+import type { Environment } from "../environment/environment";
 import type { ToolCall } from "../messages/content";
 import { ToolOutput } from "../messages/tool-output";
 import { NO_USAGE } from "../messages/usage";
@@ -7,9 +8,8 @@ import { digest } from "../schema/canonical";
 import { comparable } from "../schema/exact-numbers";
 import { Approval } from "./approval";
 import type { AttemptScope } from "./attempt-scope";
-import { cancelled } from "./failures";
+import { cancelled, failed } from "./failures";
 import type { Round } from "./round";
-import type { UnknownWrite } from "./unknown-writes";
 
 /**
  * Where a tool call stands. It moves down this list, and goes back only if it is stopped before its
@@ -37,7 +37,10 @@ export class ToolExecution {
   nestedUsage = NO_USAGE;
   /** Whether a run has had the `tool_end` of its output. */
   isReported = false;
-  #innerWrites: readonly UnknownWrite[] | undefined;
+  /** The latest round of each conversation inside its tool, a sub-agent's or one made by hand. */
+  innerRounds: Map<Environment, Round> | undefined;
+  /** The names of the writes that those have started. */
+  innerWrites: readonly string[] = [];
   #output: ToolOutput | undefined;
 
   /** @param callKey No other call has it. */
@@ -72,22 +75,23 @@ export class ToolExecution {
     return this.subAgent?.latest.round;
   }
 
-  /** The writes of unknown outcome that its sub-agent knows of. */
-  get innerWrites(): readonly UnknownWrite[] | undefined {
-    return this.innerRound?.unknownWrites() ?? this.#innerWrites;
-  }
-
   /** Its output or, if its tool has started and not ended, one that says that the outcome is unknown. */
   outputSoFar(reason: string): ToolOutput | undefined {
     if (this.#output ?? this.result instanceof ToolOutput)
       return this.#output ?? (this.result as ToolOutput);
     return this.hasStarted || this.scope?.started
-      ? cancelled(this.toolCall, true, reason)
+      ? this.withInnerWrites(cancelled(this.toolCall, true, reason))
       : undefined;
   }
 
+  /** A failure's output, which also says what was done inside the tool, so that the model does not just repeat it. */
+  withInnerWrites(output: ToolOutput): ToolOutput {
+    if (this.innerWrites.length === 0 || !output.error) return output;
+    const notice = `Before it stopped, it had started ${this.innerWrites.join(", ")}. That may have taken effect, so check before doing it again.`;
+    return failed(this.toolCall, output.error, `${output.modelText} ${notice}`);
+  }
+
   close(output: ToolOutput): void {
-    this.#innerWrites = this.innerWrites;
     this.subAgent = this.savedSubAgent = undefined;
     this.#output = output;
   }

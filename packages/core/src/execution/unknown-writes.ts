@@ -58,8 +58,8 @@ export function afterWrite(
   return error === null ? unknown.filter(isOther) : unknown;
 }
 
-/** The list after a sub-agent, which began with `inherited` and now has `inner`. */
-export function afterSubAgent(
+/** The list after a run inside a tool, which began with `inherited` and now has `inner`. */
+export function afterInnerRun(
   unknown: readonly UnknownWrite[],
   inherited: readonly UnknownWrite[],
   inner: readonly UnknownWrite[],
@@ -78,7 +78,7 @@ export function trackWrite(idempotencyKey: string, work: Promise<unknown>): void
 }
 
 /** The end of those that are still running in this process. Undefined if none is. */
-export function endOf(unknown: readonly UnknownWrite[]): Promise<unknown> | undefined {
-  const ends = unknown.flatMap(({ idempotencyKey }) => runningWrites.get(idempotencyKey) ?? []);
+export function endOf(idempotencyKeys: readonly string[]): Promise<unknown> | undefined {
+  const ends = idempotencyKeys.flatMap((key) => runningWrites.get(key) ?? []);
   return ends.length > 0 ? Promise.all(ends) : undefined;
 }

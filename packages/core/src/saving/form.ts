@@ -64,6 +64,8 @@ export interface SavedCall {
   readonly output?: ToolOutputInit | undefined;
   /** The conversation of a sub-agent that has paused. */
   readonly subAgent?: SavedResponse | undefined;
+  /** The names of the writes that it has started. */
+  readonly innerWrites?: readonly string[] | undefined;
 }
 
 /** A paused sub-agent, with how the response around it was loaded. */

@@ -21,7 +21,8 @@ export function loadCalls(
 
   for (const [position, execution] of executions.entries()) {
     const { toolCall, approval } = execution;
-    const { decision, shown, output, subAgent } = calls[position]!;
+    const { decision, shown, output, subAgent, innerWrites = [] } = calls[position]!;
+    execution.innerWrites = innerWrites;
     const hasChanged = changedTools.has(toolCall.name);
     // An approval holds only for the very call that was approved. A denial always holds.
     const isSame = ({ call }: { call: string }): boolean =>

@@ -40,14 +40,18 @@ export function toSaved(turn: Turn): SavedResponse {
 }
 
 function savedCall(execution: ToolExecution): SavedCall {
-  const { toolCall, approval, subAgent, savedSubAgent } = execution;
+  const { toolCall, approval, subAgent, savedSubAgent, innerWrites } = execution;
   const { decision, shown } = approval;
   const known = {
     decision: decision && { ...decision, call: callHash(toolCall) },
     shown: shown ? { call: callHash(toolCall), args: shown } : undefined,
   };
   if (execution.state === "paused")
-    return { ...known, subAgent: subAgent ? toSaved(subAgent.latest) : savedSubAgent!.form };
+    return {
+      ...known,
+      innerWrites,
+      subAgent: subAgent ? toSaved(subAgent.latest) : savedSubAgent!.form,
+    };
   const output = execution.outputSoFar("it was still running when the conversation was saved.");
   return { ...known, output: output?.toJSON() };
 }

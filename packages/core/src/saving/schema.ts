@@ -87,6 +87,7 @@ export const SAVED_SCHEMA: JsonSchema = object(
           decision: object({ approved: { type: "boolean" }, call: TEXT }, { reason: TEXT }),
           shown: object({ call: TEXT, args: TEXT }),
           output: TOOL_OUTPUT,
+          innerWrites: list(TEXT),
           subAgent: { $ref: "#" },
         },
       ),
