@@ -59,7 +59,8 @@ export function nextRequest(
     unknownWrites: round?.unknownWrites() ?? before.unknownWrites,
   };
   const isBlank = reply.finishReason === "interrupted" && reply.message.content.length === 0;
-  const messages = turn.outgoing.messages.concat(isBlank ? message : [reply.message, message]);
+  const earlier = turn.outgoing.messages;
+  const messages = isBlank ? [...earlier, message] : [...earlier, reply.message, message];
 
   // A message with both outputs and the user's words goes on with the run, unless the app has stopped that first.
   const outputs = round?.executions.length ?? 0;

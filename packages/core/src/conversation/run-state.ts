@@ -34,7 +34,7 @@ export class RunState {
   readonly #policy: Policy;
   /** The tool calls of the latest turn that have had their `tool_start`, with the runs inside them until their `tool_end`. */
   readonly #tools = new Map<ToolExecution, RunState[] | undefined>();
-  readonly #announced: ToolCall[] = [];
+  #announced: Set<ToolCall> | undefined;
 
   constructor(
     policy: Policy,
@@ -68,8 +68,8 @@ export class RunState {
 
   moveTo(turn: Turn): void {
     this.#closeTools();
-    this.#tools.clear();
-    this.#announced.length = 0;
+    if (this.#tools.size > 0) this.#tools.clear();
+    this.#announced = undefined;
     this.turn = turn;
   }
 
@@ -96,8 +96,8 @@ export class RunState {
 
   announce(approvals: readonly PendingApproval[]): void {
     for (const approval of approvals) {
-      if (this.#announced.includes(approval.toolCall)) continue;
-      this.#announced.push(approval.toolCall);
+      if (this.#announced?.has(approval.toolCall)) continue;
+      (this.#announced ??= new Set()).add(approval.toolCall);
       void this.emit({ type: "approval_required", approval });
     }
   }
@@ -148,8 +148,9 @@ export class RunState {
   /** @param isPause Whether the calls that wait for a decision stay open. */
   #closeTools(isPause = false): void {
     for (const [execution, isOpen] of this.#tools) {
+      if (!isOpen) continue;
       const { state, toolCall } = execution;
-      if (!isOpen || (isPause && (state === "paused" || state === "awaiting approval"))) continue;
+      if (isPause && (state === "paused" || state === "awaiting approval")) continue;
       const reason = "the run has stopped.";
       this.toolEnded(
         execution,

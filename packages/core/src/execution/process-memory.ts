@@ -10,24 +10,34 @@ type ReplyCalls = WeakRef<readonly ToolCall[]>;
 
 /** The calls of the responses that are still in use, by which a copy of one is recognised. */
 class LiveCalls {
+  /** Most programs never run a copy, so replies are indexed only when one is looked for. */
+  readonly #unindexed = new Set<ReplyCalls>();
   readonly #byId = new Map<string, Set<ReplyCalls>>();
-  readonly #cleaner = new FinalizationRegistry<[string[], ReplyCalls]>(([ids, reference]) => {
-    for (const id of ids) {
+  readonly #ids = new Map<ReplyCalls, string[]>();
+  readonly #cleaner = new FinalizationRegistry<ReplyCalls>((reference) => {
+    if (this.#unindexed.delete(reference)) return;
+    for (const id of this.#ids.get(reference) ?? []) {
       const references = this.#byId.get(id);
       if (references?.delete(reference) && references.size === 0) this.#byId.delete(id);
     }
+    this.#ids.delete(reference);
   });
 
   /** A weak reference is costly, so a reply's calls share one. They are known while the list lives. */
   add(toolCalls: readonly ToolCall[]): void {
-    const ids = toolCalls.map(({ id }) => id);
     const reference = new WeakRef(toolCalls);
-    for (const id of ids) this.#byId.set(id, (this.#byId.get(id) ?? new Set()).add(reference));
-    this.#cleaner.register(toolCalls, [ids, reference]);
+    this.#unindexed.add(reference);
+    this.#cleaner.register(toolCalls, reference);
   }
 
   /** Some servers give every reply the same ids, so there can be several. */
   equalTo(copy: ToolCall): ToolCall[] {
+    for (const reference of this.#unindexed) {
+      const ids = reference.deref()?.map(({ id }) => id) ?? [];
+      for (const id of ids) this.#byId.set(id, (this.#byId.get(id) ?? new Set()).add(reference));
+      this.#ids.set(reference, ids);
+    }
+    this.#unindexed.clear();
     return [...(this.#byId.get(copy.id) ?? [])]
       .flatMap((reference) => reference.deref() ?? [])
       .filter((toolCall) => isSameCall(toolCall, copy));

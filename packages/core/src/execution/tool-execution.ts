@@ -11,6 +11,8 @@ import type { AttemptScope } from "./attempt-scope";
 import { cancelled, failed } from "./failures";
 import type { Round } from "./round";
 
+const NO_WRITES: readonly string[] = [];
+
 /**
  * Where a tool call stands. It moves down this list, and goes back only if it is stopped before its
  * tool starts, or when its paused sub-agent goes on.
@@ -40,7 +42,7 @@ export class ToolExecution {
   /** The latest round of each conversation inside its tool, a sub-agent's or one made by hand. */
   innerRounds: Map<Environment, Round> | undefined;
   /** The names of the writes that those have started. */
-  innerWrites: readonly string[] = [];
+  innerWrites = NO_WRITES;
   #output: ToolOutput | undefined;
 
   /** @param callKey No other call has it. */
