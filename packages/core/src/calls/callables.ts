@@ -4,10 +4,11 @@ import type { Response } from "../conversation/response";
 import type { StreamResponse } from "../conversation/streaming/stream-response";
 import { EMPTY_CONTEXT } from "../environment/context";
 import { UsageError } from "../errors";
+import { isThenable } from "../execution/attempt-scope";
 import type { Format } from "../formats/format";
 import type { Content, Message } from "../messages/message";
 import { lineageOf } from "../tools/declarations";
-import { collectTools, Toolkit, type Tools } from "../tools/toolkit";
+import { collectTools, Toolkit } from "../tools/toolkit";
 import { invoke } from "./invoke";
 import { LazyResponse, type PendingResponse } from "./lazy-response";
 import { chooseModel, type Recipe, recipeIn } from "./recipe";
@@ -91,11 +92,16 @@ function toPrompt({ fn, options }: Recipe, start: Begin, self?: object): Prompt<
     Object.assign(lazy(start(...args)), { model }),
   );
   const { tools = [] } = options;
-  const listed = (): Tools | Promise<Tools> =>
-    typeof tools === "function" ? tools(self as never, EMPTY_CONTEXT as never) : tools;
+  const toolkit = (): Toolkit => {
+    const listed =
+      typeof tools === "function" ? tools(self as never, EMPTY_CONTEXT as never) : tools;
+    if (!isThenable(listed)) return new Toolkit(collectTools([listed ?? []], self));
+    listed.then(undefined, () => undefined);
+    throw new UsageError("This prompt's tools come from an async function. Read response.toolkit.");
+  };
   return Object.defineProperties(prompt, {
     messages: { value: (...args: never[]) => lazy(start(...args)).messages() },
-    toolkit: { get: () => new Toolkit(collectTools([listed() ?? []], self)) },
+    toolkit: { get: toolkit },
     format: { value: options.format ?? null },
     fn: { value: self ? fn.bind(self) : fn },
   }) as unknown as Prompt<never[]>;

@@ -1,13 +1,9 @@
-import { firstRequest } from "../conversation/conversation";
 import { type ModelLike, toModel } from "../conversation/model";
 import { modelFromContext } from "../conversation/override";
-import { PLAIN } from "../conversation/response";
-import { STREAMED } from "../conversation/streaming/stream-response";
 import { Context, signalOf } from "../environment/context";
 import { cluesOf, hostOf, type Origin, originOf } from "../environment/host";
-import { rejectOnAbort, underSignals, UsageError } from "../errors";
+import { rejectOnAbort, underSignals } from "../errors";
 import type { AttemptScope } from "../execution/attempt-scope";
-import { toMessages } from "../messages/conversation";
 import { type Ask, askOf, type AskOptions } from "./ask";
 import { LazyResponse } from "./lazy-response";
 import { chooseModel, codeIn, mergedOptions, passGuards, type Recipe } from "./recipe";
@@ -53,28 +49,25 @@ export function invoke(
   // A failure is delivered to whoever awaits the response, however much later.
   asking.catch(() => undefined);
 
-  return new LazyResponse(async (manner) => {
+  return new LazyResponse(async () => {
     const { content, options: asked, retryConfig } = (await unlessAborted(asking, ownCtx)).ask;
     const ctx = asked.ctx ?? ownCtx;
-    const rendered =
-      typeof content === "function"
-        ? await unlessAborted(Promise.resolve(content()), ctx, asked.signal)
-        : content;
-    if (manner.onRendered) {
-      manner.onRendered(toMessages(rendered));
-      throw new UsageError(
-        "This request was not sent, since only its messages were asked for. Call the method again.",
-      );
-    }
-    const named = manner.model ?? (modelFirst ? (args[0] as ModelLike) : undefined);
-    const model = chooseModel(
-      named === undefined && recipe.modelFor ? recipe.modelFor(self, ctx) : toModel(named!),
-      named === undefined ? override : null,
-      manner.retryConfig ?? retryConfig,
-    );
-    const options = await unlessAborted(mergedOptions(recipe, self, asked, ctx), ctx, asked.signal);
-    const start = { origin: withClues(origin, self, asked), delegatedBy, asked: codeIn(asked) };
-    return (manner.stream ? STREAMED : PLAIN).send(firstRequest(model, rendered, options, start));
+    const wait = <Value>(work: Value | Promise<Value>): Promise<Value> =>
+      unlessAborted(Promise.resolve(work), ctx, asked.signal);
+    return {
+      content: typeof content === "function" ? await wait(content()) : content,
+      async prepare(pending) {
+        const named = pending.model ?? (modelFirst ? (args[0] as ModelLike) : undefined);
+        const model = chooseModel(
+          named === undefined && recipe.modelFor ? recipe.modelFor(self, ctx) : toModel(named!),
+          named === undefined ? override : null,
+          pending.retryConfig ?? retryConfig,
+        );
+        const options = await wait(mergedOptions(recipe, self, asked, ctx));
+        const start = { origin: withClues(origin, self, asked), delegatedBy, asked: codeIn(asked) };
+        return { model, options, start };
+      },
+    };
   });
 }
 

@@ -1,9 +1,13 @@
-import type { ModelLike } from "../conversation/model";
-import type { Response } from "../conversation/response";
+import { firstRequest, type Start } from "../conversation/conversation";
+import type { Model, ModelLike } from "../conversation/model";
+import type { RequestOptions } from "../conversation/options";
+import { PLAIN, type Response } from "../conversation/response";
+import type { ResponseKind } from "../conversation/resume";
 import type { RetryConfig } from "../conversation/retry";
-import type { StreamResponse } from "../conversation/streaming/stream-response";
+import { STREAMED, type StreamResponse } from "../conversation/streaming/stream-response";
 import { brand, UsageError } from "../errors";
-import type { Message } from "../messages/message";
+import { toMessages } from "../messages/conversation";
+import type { Content, Message } from "../messages/message";
 
 /** A request that is sent when it is first awaited, for a `Response`, or when `stream()` is called. */
 export interface PendingResponse<Answer = unknown> extends Promise<Response<Answer>> {
@@ -13,14 +17,18 @@ export interface PendingResponse<Answer = unknown> extends Promise<Response<Answ
   messages(): Promise<readonly Message[]>;
 }
 
-/** What the caller chooses about a request after the call's body has begun. */
-export interface Manner {
-  readonly stream: boolean;
-  readonly retryConfig?: RetryConfig | undefined;
-  /** In place of the call's own. */
-  readonly model?: ModelLike | undefined;
-  /** If set, it is given the messages, and the request fails instead of being sent. */
-  readonly onRendered?: (messages: readonly Message[]) => void;
+/** A call's request, once its body and its content have been worked out. */
+export interface Rendered {
+  readonly content: Content;
+  /** Chooses its model and tools. */
+  prepare(pending: Pick<LazyResponse, "model" | "retryConfig">): Promise<Prepared>;
+}
+
+/** All but the content of a call's first request. */
+export interface Prepared {
+  readonly model: Model;
+  readonly options: RequestOptions;
+  readonly start: Start;
 }
 
 export class LazyResponse implements PendingResponse {
@@ -29,35 +37,16 @@ export class LazyResponse implements PendingResponse {
   retryConfig: RetryConfig | undefined;
   /** Set by a prompt, which is given its model. */
   model: ModelLike | undefined;
-  readonly #send: (manner: Manner) => Promise<Response | StreamResponse>;
-  #sent:
-    { readonly stream: boolean; readonly result: Promise<Response | StreamResponse> } | undefined;
+  #sent: { readonly kind: ResponseKind; readonly response: Promise<unknown> } | undefined;
 
-  constructor(send: (manner: Manner) => Promise<Response | StreamResponse>) {
-    this.#send = send;
-  }
+  constructor(readonly render: () => Promise<Rendered>) {}
 
   stream(): Promise<StreamResponse> {
-    return this.sendAs(true) as Promise<StreamResponse>;
+    return this.#sendOnce(STREAMED) as Promise<StreamResponse>;
   }
 
-  messages(): Promise<readonly Message[]> {
-    return new Promise(
-      (onRendered, reject) => void this.#send({ stream: false, onRendered }).catch(reject),
-    );
-  }
-
-  sendAs(stream: boolean): Promise<Response | StreamResponse> {
-    this.#sent ??= {
-      stream,
-      result: this.#send({ stream, retryConfig: this.retryConfig, model: this.model }),
-    };
-    if (this.#sent.stream === stream) return this.#sent.result;
-    return Promise.reject(
-      new UsageError(
-        "This request was both awaited and streamed. Write `await method(…).stream()`, or call the method again.",
-      ),
-    );
+  async messages(): Promise<readonly Message[]> {
+    return toMessages((await this.render()).content);
   }
 
   // oxlint-disable-next-line unicorn/no-thenable -- Being awaited is what starts the request.
@@ -79,7 +68,21 @@ export class LazyResponse implements PendingResponse {
   }
 
   protected awaited(): Promise<Response> {
-    return this.sendAs(false) as Promise<Response>;
+    return this.#sendOnce(PLAIN) as Promise<Response>;
+  }
+
+  async #sendOnce(kind: ResponseKind): Promise<unknown> {
+    this.#sent ??= { kind, response: this.#send(kind) };
+    if (this.#sent.kind === kind) return this.#sent.response;
+    throw new UsageError(
+      "This request was both awaited and streamed. Write `await method(…).stream()`, or call the method again.",
+    );
+  }
+
+  async #send(kind: ResponseKind): Promise<unknown> {
+    const rendered = await this.render();
+    const { model, options, start } = await rendered.prepare(this);
+    return kind.send(firstRequest(model, rendered.content, options, start));
   }
 }
 

@@ -48,13 +48,7 @@ export async function restore<Answer = unknown, Deps = unknown>(
 ): Promise<Response<Answer>> {
   checkOptions("llm.restore()", options, RESTORE_RULES);
   const form = readSaved(saved, options);
-  const {
-    tools,
-    ctx,
-    authorize,
-    middleware,
-    acceptToolChanges = false,
-  } = options as RestoreOptions;
+  const { tools, ctx, authorize, middleware } = options as RestoreOptions;
   const added = { tools, ctx, authorize, middleware, format: toFormat(options.format, restore) };
   const { recipe, self } = sourceOf(options.call) ?? {};
   const origin = originOf(cluesOf(ctx), self, recipe?.name);
@@ -70,9 +64,6 @@ export async function restore<Answer = unknown, Deps = unknown>(
       ? chooseModel(recipe.modelFor!(self, ctx), override, retryConfig)
       : withRetry(model, retryConfig);
   const start = { origin, asked: recipe ? codeIn(added) : form.asked };
-  const turn = await loadTurn(form, modelFor, given, start, {
-    acceptToolChanges,
-    usesCurrent: recipe !== undefined,
-  });
-  return turn.response as Response<Answer>;
+  const settings = { acceptToolChanges: !!options.acceptToolChanges, usesCurrent: !!recipe };
+  return (await loadTurn(form, modelFor, given, start, settings)).response as Response<Answer>;
 }

@@ -18,7 +18,7 @@ import type { SavedResponse } from "../saving/form";
 import { toSaved } from "../saving/save";
 import { sign } from "../saving/signing";
 import { MODEL_VIEW } from "../schema/to-json";
-import { type Toolkit, toolkitForRound } from "../tools/toolkit";
+import { FOR_ROUND, type Toolkit } from "../tools/toolkit";
 import { beingParsed, openCallsError } from "./answer";
 import { nextModel } from "./current-override";
 import { KIND, TURN } from "./keys";
@@ -164,10 +164,7 @@ export abstract class BaseResponse<Answer> {
   /** The tools that were offered. */
   get toolkit(): Toolkit {
     const turn = this.#turn;
-    return (this.#toolkit ??= toolkitForRound(
-      turn.toolkit,
-      turn.round ?? (() => turn.settledRound()),
-    ));
+    return (this.#toolkit ??= turn.toolkit[FOR_ROUND](turn.round ?? (() => turn.settledRound())));
   }
 
   /** The writes that are valid and authorized, and still need `approve` or `deny`. Those of sub-agents are among them. */

@@ -53,6 +53,7 @@ export async function loadTurn(
     TURN
   ];
   turn.toolkit = toolkit;
+  turn.hasUncounted = form.hasUncounted === true;
   turn.toolChoice = form.toolChoice;
   run.moveTo(turn);
 

@@ -7,7 +7,7 @@ import type { Offered } from "../execution/runnable";
 import type { FormatSpec } from "../formats/format";
 import type { ToolChoice, UserContent } from "../messages/message";
 import { isRecord } from "../schema/json-schema";
-import { offeredBy, type Toolkit, type Tools } from "../tools/toolkit";
+import { OFFERED, type Toolkit, type Tools } from "../tools/toolkit";
 import type { ModelLike } from "./model";
 
 /** Options of a request. Those of a run's first request hold for the whole run, except `toolChoice`. */
@@ -89,7 +89,7 @@ export function resumeArguments(args: ResumeArguments): [UserContent, ResumeOpti
 }
 
 export function checkToolChoice(choice: ToolChoice, toolkit: Toolkit): ToolChoice {
-  const offered = offeredBy(toolkit);
+  const offered = toolkit[OFFERED];
   if (
     choice === "auto" ||
     choice === "none" ||
@@ -105,7 +105,7 @@ export function checkToolChoice(choice: ToolChoice, toolkit: Toolkit): ToolChoic
 
 /** A model that ignores `toolChoice` does not get to run what it ruled out. */
 export function allowedTools(toolkit: Toolkit, choice: ToolChoice | undefined): Offered {
-  const offered = offeredBy(toolkit);
+  const offered = toolkit[OFFERED];
   if (choice === "none") return new Map();
   return typeof choice === "object"
     ? new Map([...offered].filter(([name]) => name === choice.name))

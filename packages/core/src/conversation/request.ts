@@ -8,7 +8,7 @@ import { trim } from "../messages/trim";
 import type { Emit, ProviderRequest, ToolSpec } from "../providers/provider";
 import type { Route } from "../providers/registry";
 import { definitionOf } from "../tools/tool";
-import { offeredBy, type Toolkit } from "../tools/toolkit";
+import { OFFERED, type Toolkit } from "../tools/toolkit";
 import { Accumulator, type Reply } from "./accumulator";
 import type { Conversation } from "./conversation";
 import { answerAsText, prepareFormat, sendFormatted } from "./formatting";
@@ -67,7 +67,7 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
     retryFailures: turn.retryFailures,
   };
 
-  let earlierReply: Reply | undefined;
+  const replies: Reply[] = [];
   // Retries lie inside the middleware, which sees one request however many tries it takes.
   const replying = compose(
     environment.middleware,
@@ -79,9 +79,7 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
       const [reply, answered] = await withRetries(turn, asked, changed.signal, (each, route) =>
         askProvider(turn, route, each, changed, tools),
       );
-      // Where middleware asks again, the reply that it has dropped was paid for too.
-      if (earlierReply) turn.spend(earlierReply.usage);
-      earlierReply = reply;
+      replies.push(reply);
       if (isSameModel && answered !== model) turn.amend({ model: answered });
       return reply;
     },
@@ -89,7 +87,8 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
   // Middleware may be waiting on something that does not heed the signal.
   const reply = await rejectOnAbort(replying, signal);
 
-  turn.spend(reply.usage);
+  // Where middleware has asked more than once, the replies that it dropped were paid for too.
+  for (const { usage } of replies.length > 1 ? replies : [reply]) turn.spend(usage);
   const reading = turn.receive(reply, signal);
   if (reading) await reading;
   turn.complete();
@@ -112,7 +111,7 @@ function prepareTools({
   toolkit,
   environment,
 }: Conversation): readonly ToolSpec[] | Promise<readonly ToolSpec[]> {
-  const runnables = [...offeredBy(toolkit).values()];
+  const runnables = [...toolkit[OFFERED].values()];
   for (const tool of runnables) tool.factoryIn?.(environment.origin.host);
   const specs = Object.freeze(toolkit.tools.map(definitionOf));
   const preparing = specs.flatMap((definition) => definition.prepare() ?? []);

@@ -76,20 +76,13 @@ export function nextRequest(
     throw error;
   }
 
+  const outgoing = { conversation, messages, options, toolRounds };
   if (isNewRun) {
     run.end("aborted");
     const next = new RunState(conversation, new RunBounds(options));
-    return { conversation, run: next, messages, options, toolRounds, totalUsage: NO_USAGE };
+    return { ...outgoing, run: next, totalUsage: NO_USAGE };
   }
   run.bounds.admit(options.signal);
   const unreported = round?.executions.filter(({ output, isReported }) => output && !isReported);
-  return {
-    conversation,
-    run,
-    messages,
-    options,
-    toolRounds,
-    totalUsage: turn.totalUsage,
-    unreported,
-  };
+  return { ...outgoing, run, totalUsage: turn.totalUsage, unreported };
 }

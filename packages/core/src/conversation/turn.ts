@@ -62,7 +62,8 @@ export class Turn {
   looping: Promise<void> | undefined;
   /** Where a tool loop has got to from it, so that looping again does not have the model act again. */
   reached: Turn | undefined;
-  #hasUncounted = false;
+  /** Whether a provider gave no figures for one of the requests in `totalUsage`. */
+  hasUncounted = false;
 
   constructor(readonly outgoing: Outgoing) {
     const { conversation, options } = outgoing;
@@ -111,13 +112,13 @@ export class Turn {
   /** Counts a request's tokens here and in every run around this one. Null stands for an unknown number. */
   spend(usage: TotalUsage | null): void {
     this.totalUsage = addUsage(this.totalUsage, usage);
-    this.#hasUncounted ||= usage === null;
+    this.hasUncounted ||= usage === null;
     this.conversation.parent?.spend(usage);
   }
 
   checkBudget({ maxTotalTokens } = this.conversation.limits): void {
     if (maxTotalTokens === Infinity) return;
-    if (this.#hasUncounted || !this.reply?.usage || this.totalUsage.totalTokens >= maxTotalTokens)
+    if (this.hasUncounted || !this.reply?.usage || this.totalUsage.totalTokens >= maxTotalTokens)
       this.#stopAtLimit(new TokenBudgetError(this.response, maxTotalTokens));
   }
 

@@ -165,13 +165,8 @@ export class Round {
   /** Closes each call that has no output, and stops those that are running. */
   cancelAll(reason: string): ToolOutput[] {
     const run = this.#turn?.openRun();
-    const operation = {
-      round: this,
-      offered: this.offered,
-      run,
-      ctx: this.policy.ctx,
-      isSingle: false,
-    };
+    const { offered, policy } = this;
+    const operation = { round: this, offered, run, ctx: policy.ctx, isSingle: false };
     return this.executions.map((execution) => {
       if (execution.output) return execution.output;
       const { state, innerRound, toolCall } = execution;

@@ -49,6 +49,7 @@ export interface SavedResponse {
   readonly unknownWrites: readonly UnknownWrite[];
   readonly toolRounds: number;
   readonly totalUsage: TotalUsage;
+  readonly hasUncounted?: true | undefined;
   /** Null stands for no limit. */
   readonly limits: Readonly<Partial<Record<keyof Limits, number | null>>>;
   /** The limit of each request of the run. */

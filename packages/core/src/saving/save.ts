@@ -32,6 +32,7 @@ export function toSaved(turn: Turn): SavedResponse {
     unknownWrites: round?.inheritedWrites() ?? conversation.unknownWrites,
     toolRounds: outgoing.toolRounds,
     totalUsage: turn.totalUsage,
+    hasUncounted: turn.hasUncounted || undefined,
     limits: Object.fromEntries(
       Object.entries(limits).map(([name, value]) => [name, value === Infinity ? null : value]),
     ),

@@ -3,7 +3,7 @@ import type { ExecuteOptions } from "../execution/policy";
 import type { UnknownWrite } from "../execution/unknown-writes";
 import type { ToolCall } from "../messages/content";
 import type { ToolOutput } from "../messages/tool-output";
-import { offeredBy, type Toolkit } from "./toolkit";
+import { OFFERED, type Toolkit } from "./toolkit";
 
 /**
  * Someone who sends calls one by one, such as an MCP client. As in a conversation, their writes
@@ -21,7 +21,7 @@ export class Caller {
   }
 
   async execute(toolCall: ToolCall, options: ExecuteOptions): Promise<ToolOutput> {
-    const offered = offeredBy(this.toolkit);
+    const offered = this.toolkit[OFFERED];
     const round = looseRound(offered, toolCall, options, this.#unknownWrites);
     this.#running++;
     try {

@@ -14,8 +14,8 @@ import { isTool, runnableOf, type Tool } from "./tool";
  */
 export type Tools = readonly object[] | Toolkit;
 
-const OFFERED = Symbol.for("toolscope:offered");
-const FOR_ROUND = Symbol.for("toolscope:for round");
+export const OFFERED = Symbol.for("toolscope:offered");
+export const FOR_ROUND = Symbol.for("toolscope:for round");
 
 /** The set of tools that one request offers. */
 export class Toolkit {
@@ -69,6 +69,7 @@ export class Toolkit {
     return this.#offered;
   }
 
+  /** A response's own toolkit, through which any call gets that response's context and policy. */
   [FOR_ROUND](round: Home): Toolkit {
     const copy = new Toolkit(this);
     copy.#round = round;
@@ -77,15 +78,6 @@ export class Toolkit {
 }
 
 brand({ Toolkit });
-
-export function offeredBy(toolkit: Toolkit): Offered {
-  return toolkit[OFFERED];
-}
-
-/** A response's own toolkit, through which any call gets that response's context and policy. */
-export function toolkitForRound(toolkit: Toolkit, round: Home): Toolkit {
-  return toolkit[FOR_ROUND](round);
-}
 
 const lastToolkits = new WeakMap<object, { listed: readonly object[]; toolkit: Toolkit }>();
 
