@@ -104,6 +104,7 @@ export type * from "./python-names";
 export type { SavedResponse } from "./saving/form";
 export type { JsonSchema } from "./schema/json-schema";
 export type { ToolOptions } from "./tools/definition";
+export { clientTool, type ClientTool } from "./tools/explicit-tool";
 export type { FunctionTool } from "./tools/function-tool";
 export { prefixed } from "./tools/prefixed";
 export { ProviderTool, WebSearchTool } from "./tools/provider-tool";

@@ -33,21 +33,30 @@ export interface Listed {
   readonly asked: readonly string[] | undefined;
 }
 
+/** What a conversation knows that its messages do not say. It is plain JSON. */
+export interface Carried {
+  readonly unknownWrites: readonly UnknownWrite[];
+}
+
 /** Where a conversation begins, besides what its options say. */
 export interface Start {
   readonly origin?: Origin;
   /** The tool call that it is the sub-agent of. */
   readonly delegatedBy?: AttemptScope | undefined;
   readonly asked?: Listed["asked"];
+  readonly isChat?: boolean | undefined;
+  /** For one that goes on from a stored history. */
+  readonly carried?: Carried | undefined;
 }
 
 export function newConversation(
   model: Model,
   options: RequestOptions,
-  { origin = originOf(cluesOf(options.ctx, options.signal)), delegatedBy, asked }: Start,
+  start: Start,
   unknownWrites: readonly UnknownWrite[],
 ): Conversation {
   const { tools, ctx, authorize, middleware = [] } = options;
+  const { origin = originOf(cluesOf(ctx, options.signal)), delegatedBy, asked, isChat } = start;
   const parent = delegatedBy ?? scopeOf(ctx);
   const around = parent?.operation?.round.policy;
   // A sub-agent works for the outer call, so that call's rules hold in it too.
@@ -66,6 +75,7 @@ export function newConversation(
     unknownWrites: around && unknownWrites.length === 0 ? around.unknownWrites : unknownWrites,
     parent,
     idPrefix: outer ? `${outer.idPrefix}${delegatedBy.execution.toolCall.id}/` : "",
+    isChat,
     listed: { hasAuthorize: authorize !== undefined, middlewareCount: middleware.length, asked },
   };
 }
@@ -77,7 +87,8 @@ export function firstRequest(
   options: RequestOptions,
   start: Start = {},
 ): Outgoing {
-  const conversation = newConversation(model, options, start, unknownWritesIn(content));
+  const unknownWrites = start.carried?.unknownWrites ?? unknownWritesIn(content);
+  const conversation = newConversation(model, options, start, unknownWrites);
   const { signal, timeoutMs = start.delegatedBy?.turn?.run.bounds.timeoutMs } = options;
   return {
     conversation,

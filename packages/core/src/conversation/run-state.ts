@@ -42,7 +42,8 @@ export class RunState {
     previous?: RunInfo,
   ) {
     this.#policy = policy;
-    this.info = { id: crypto.randomUUID(), name: policy.environment.origin.name, previous };
+    const { name } = policy.environment.origin;
+    this.info = { id: crypto.randomUUID(), name, isSubAgent: policy.idPrefix !== "", previous };
   }
 
   get ending(): RunEnd | undefined {

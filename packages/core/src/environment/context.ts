@@ -9,6 +9,9 @@ export const OWN_SIGNAL = Symbol.for("toolscope:own signal");
 /** The key under which a tool's context has the tool call that it was made for. */
 export const SCOPE = Symbol.for("toolscope:scope");
 
+/** The key under which a context that has lost its signal has the one that it was made from. */
+const ORIGINAL = Symbol.for("toolscope:original context");
+
 const CONTEXT_RULES = { deps: optionRules.anything, signal: optionRules.signal };
 
 /**
@@ -84,6 +87,34 @@ export function signalOf(ctx: Context | undefined): AbortSignal | undefined {
 /** The attempt at a tool call that a context was made for, if any. */
 export function scopeOf(ctx: Context | undefined): AttemptScope | undefined {
   return (ctx as { [SCOPE]?: AttemptScope } | undefined)?.[SCOPE];
+}
+
+/** A context with some members replaced. It is a proxy, so that a subclass keeps its own, private ones too. */
+export function contextView(ctx: Context, replaced: (key: string | symbol) => unknown): Context {
+  return new Proxy(ctx, {
+    get(target, key): unknown {
+      const replacement = replaced(key);
+      if (replacement !== undefined) return replacement;
+      const value: unknown = Reflect.get(target, key);
+      return typeof value === "function" && key !== "constructor" && !Object.hasOwn(target, key)
+        ? value.bind(target)
+        : value;
+    },
+  });
+}
+
+/** For integrations: the same context, for the same request, but with another signal in the place of its own. */
+export function withSignal<Ctx extends Context>(ctx: Ctx, signal: AbortSignal): Ctx {
+  const original = originalOf(ctx);
+  const members = { signal, [OWN_SIGNAL]: signal, [ORIGINAL]: original };
+  return contextView(ctx, (key) =>
+    Object.hasOwn(members, key) ? Reflect.get(members, key) : undefined,
+  ) as Ctx;
+}
+
+/** The context as the app made it. */
+export function originalOf(ctx: Context | undefined): Context | undefined {
+  return (ctx as { [ORIGINAL]?: Context } | undefined)?.[ORIGINAL] ?? ctx;
 }
 
 export const CONTEXT_RULE: OptionRule = [

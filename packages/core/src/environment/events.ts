@@ -9,6 +9,8 @@ export interface RunInfo {
   readonly id: string;
   /** The name of the `@call` method or prompt function, if there is one. */
   readonly name: string | undefined;
+  /** Whether it is the run of a `@tool` that is a `@call` too. */
+  readonly isSubAgent: boolean;
   /** The run that this one goes on from, as after a pause or a failure. */
   readonly previous: RunInfo | undefined;
 }

@@ -1,6 +1,6 @@
 import type { ToolRequest } from "../execution/policy";
 import type { ProviderRegistry } from "../providers/registry";
-import { type Context, scopeOf, signalOf } from "./context";
+import { type Context, originalOf, scopeOf, signalOf } from "./context";
 import type { Middleware } from "./middleware";
 import { processEnvironment } from "./process";
 
@@ -59,7 +59,8 @@ export interface Origin {
 export type HostFinder = (self: object | undefined, clues: HostClues) => Host | undefined;
 
 export function cluesOf(ctx: Context | undefined, signal?: AbortSignal): HostClues {
-  return { ctx, signals: [signal, signalOf(ctx)], outer: scopeOf(ctx)?.host };
+  const original = originalOf(ctx);
+  return { ctx: original, signals: [signal, signalOf(original)], outer: scopeOf(ctx)?.host };
 }
 
 export function hostOf(self: object | undefined, clues: HostClues): Host | undefined {

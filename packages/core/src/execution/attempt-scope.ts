@@ -1,5 +1,11 @@
 import type { Turn } from "../conversation/turn";
-import { type Context, EMPTY_CONTEXT, OWN_SIGNAL, SCOPE } from "../environment/context";
+import {
+  type Context,
+  contextView,
+  EMPTY_CONTEXT,
+  OWN_SIGNAL,
+  SCOPE,
+} from "../environment/context";
 import type { Host } from "../environment/host";
 import { onAbort, ToolCancelledError, ToolTimeoutError } from "../errors";
 import type { TotalUsage } from "../messages/usage";
@@ -65,19 +71,12 @@ export class AttemptScope {
   }
 
   context(): Context {
-    // A proxy, so that a Context subclass keeps its members, private ones too.
-    return new Proxy(this.#ctx ?? EMPTY_CONTEXT, {
-      get: (target, key): unknown => {
-        if (key === "signal" || key === OWN_SIGNAL) return this.signal;
-        if (key === "idempotencyKey" || key === "toolCall") return this.execution[key];
-        if (key === "progress")
-          return (value: unknown) => this.#operation?.run?.toolProgressed(this.execution, value);
-        if (key === SCOPE) return this;
-        const value: unknown = Reflect.get(target, key);
-        return typeof value === "function" && key !== "constructor" && !Object.hasOwn(target, key)
-          ? value.bind(target)
-          : value;
-      },
+    return contextView(this.#ctx ?? EMPTY_CONTEXT, (key) => {
+      if (key === "signal" || key === OWN_SIGNAL) return this.signal;
+      if (key === "idempotencyKey" || key === "toolCall") return this.execution[key];
+      if (key === "progress")
+        return (value: unknown) => this.#operation?.run?.toolProgressed(this.execution, value);
+      return key === SCOPE ? this : undefined;
     });
   }
 

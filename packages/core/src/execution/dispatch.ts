@@ -128,8 +128,13 @@ export function unknownWritesIn(content: Content): readonly UnknownWrite[] {
   const lastCall = history
     .flatMap((message): unknown => (isRecord(message) ? message.content : []))
     .findLast((part) => isRecord(part) && part.type === "tool_call");
-  const home = lastCall && places.get(lastCall as ToolCall)?.home;
-  return home instanceof Round ? home.unknownWrites() : [];
+  return (lastCall ? roundOf(lastCall as ToolCall)?.unknownWrites() : undefined) ?? [];
+}
+
+/** The round of a whole reply's call. */
+export function roundOf(toolCall: ToolCall): Round | undefined {
+  const home = places.get(toolCall)?.home;
+  return home instanceof Round ? home : undefined;
 }
 
 /** Puts a call that the app copied or made under a round's policy, whichever tool is given it. */

@@ -29,7 +29,10 @@ export function failed(
   return new ToolOutput({ id, name, result: notice, error });
 }
 
-/** @param started Whether the tool may have had its effect. */
+/**
+ * The output of a call that is closed before it has a result.
+ * @param started Whether the tool may have had its effect.
+ */
 export function cancelled(toolCall: ToolCall, started: boolean, reason: string): ToolOutput {
   return failed(toolCall, new ToolCancelledError(toolCall.name.slice(0, 100), started, reason));
 }

@@ -4,6 +4,7 @@ export interface Gate {
   open(this: void): void;
 }
 
+/** A gate that is closed. */
 export function gate(): Gate {
   let resolve: (() => void) | undefined;
   const passed = new Promise<void>((given) => (resolve = given));

@@ -60,6 +60,8 @@ export interface Policy {
   readonly parent: AttemptScope | undefined;
   /** In a sub-agent, what its approvals' ids begin with, since its calls' own may equal the outer run's. */
   readonly idPrefix: string;
+  /** Whether a store keeps it, so that a person may see a pause, and answer it, in any process. */
+  readonly isChat?: boolean | undefined;
 }
 
 /** One `executeTools` or `execute` in progress. Its `signal` stands for all that can stop it. */

@@ -92,7 +92,7 @@ export class Round {
   /** Some servers give later calls the same ids, and a second click on one approval must not approve another. */
   approvalIdOf({ toolCall: { id }, callKey, approval }: ToolExecution): string {
     if (approval.pending) return approval.pending.id;
-    if (this.policy.idPrefix) return this.policy.idPrefix + callKey;
+    if (this.policy.idPrefix || this.policy.isChat) return this.policy.idPrefix + callKey;
     const isReused = this.#turn?.outgoing.messages.some(
       ({ role, content }) =>
         role === "assistant" && content.some((part) => "id" in part && part.id === id),
@@ -132,7 +132,7 @@ export class Round {
     return this.#step(given, undefined, async (operation) => {
       const { run, approve, signal } = operation;
       const undecided = this.#undecided();
-      if (undecided.length > 0) await settleApprovals(undecided, operation);
+      if (undecided.length > 0) await this.#settle(undecided, operation);
       if (!approve && !signal?.aborted && this.#waitsForApp())
         throw new ApprovalRequiredError(this.#turn!.response);
 
@@ -203,6 +203,28 @@ export class Round {
     if (--this.#unclosed === 0) this.#turn = undefined;
     run?.toolEnded(execution, output);
     return output;
+  }
+
+  /** A chat runs what it can before it pauses: a browser sends a decision only once the reply's other calls are done. */
+  async #settle(undecided: readonly ToolExecution[], operation: Operation): Promise<void> {
+    try {
+      await settleApprovals(undecided, operation);
+    } catch (error) {
+      if (!(error instanceof ApprovalRequiredError) || !this.policy.isChat) throw error;
+      const free = this.#freeToStart();
+      await Promise.all(free.map((each) => this.#scheduler.start(each, operation)));
+      if (!operation.signal?.aborted) throw error;
+    }
+  }
+
+  /** The calls that wait for no decision. A sub-agent may need one, and a write waits for the writes before it. */
+  #freeToStart(): ToolExecution[] {
+    const waits = ({ state, toolCall }: ToolExecution): boolean =>
+      state === "awaiting approval" ||
+      (state !== "done" && this.offered.get(toolCall.name)?.subAgent !== undefined);
+    const { writes } = this;
+    const blocked = writes.some(waits) ? writes.slice(writes.findIndex(waits)) : [];
+    return this.executions.filter((each) => !waits(each) && !blocked.includes(each));
   }
 
   /** Closes the calls of a sub-agent whose outer call was cancelled, so that none can be approved or run later. */

@@ -22,7 +22,13 @@ export function wasInterrupted(output: ToolOutput | undefined): boolean {
   );
 }
 
-function intentOf({ name, args }: ToolCall, definition: Definition): string {
+/** Whether a write that ended so may or may not have had its effect. */
+export function isOutcomeUnknown(output: ToolOutput | undefined): boolean {
+  const error = output?.error;
+  return wasInterrupted(output) || (error instanceof ToolExecutionError && error.started === true);
+}
+
+export function intentOf({ name, args }: ToolCall, definition: Definition): string {
   return digest(`${name} ${definition.meaningOf(args)}`);
 }
 
@@ -50,12 +56,11 @@ export function afterWrite(
   output: ToolOutput | undefined,
 ): readonly UnknownWrite[] {
   const isOther = (write: UnknownWrite): boolean => write.idempotencyKey !== idempotencyKey;
-  const error = output?.error;
-  if (wasInterrupted(output) || (error instanceof ToolExecutionError && error.started)) {
+  if (isOutcomeUnknown(output)) {
     const write = { intent: intentOf(toolCall, definition), idempotencyKey };
     return [...unknown.filter(isOther), write].slice(-MAX_UNKNOWN_WRITES);
   }
-  return error === null ? unknown.filter(isOther) : unknown;
+  return output?.error === null ? unknown.filter(isOther) : unknown;
 }
 
 /** The list after a run inside a tool, which began with `inherited` and now has `inner`. */

@@ -78,6 +78,8 @@ function checkName(name: string): string {
 export interface Shape extends Omit<Signature, "bindings">, ReadableSchema {
   /** Whether a host has to supply some of its parameters. */
   readonly hasInjected?: boolean;
+  /** Whether a chat's client runs it, and not this process. */
+  readonly isClient?: boolean;
   finish?(args: Arguments): Finished | Promise<Finished>;
   toPositional(checked: Checked, scope: AttemptScope): unknown[];
 }
