@@ -36,7 +36,8 @@ const project = new Project(
     "@modelcontextprotocol",
     "@opentelemetry",
     "@dbos-inc",
-    ...["nestjs", "mcp", "otel", "dbos"].map((name) => `@toolscope/${name}`),
+    "@electric-sql",
+    ...["chat", "nestjs", "mcp", "otel", "dbos"].map((name) => `@toolscope/${name}`),
   ],
 );
 

@@ -10,6 +10,7 @@ export { addHost } from "./environment/process";
 export {
   checkOptions,
   deserializeError,
+  onAbort,
   type OptionRule,
   optionRules,
   Secrets,
@@ -21,7 +22,8 @@ export { CHANGED_SINCE_SHOWN } from "./execution/approval";
 export { cancelled } from "./execution/failures";
 export { type Gate, gate } from "./execution/gate";
 export { isOutcomeUnknown, type UnknownWrite } from "./execution/unknown-writes";
-export { roleIn, roleOf, type ToolRole, writeIntentOf } from "./tools/roles";
+export { roleIn, roleOf, type ToolRole, writeOf } from "./tools/roles";
+export { chunksOf } from "./messages/chunks";
 export { Caller } from "./tools/caller";
 export { ProviderRegistry } from "./providers/registry";
 export { digest } from "./schema/canonical";

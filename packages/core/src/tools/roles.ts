@@ -1,7 +1,7 @@
 // For integrations that show or store tool calls.
 import { roundOf } from "../execution/dispatch";
 import type { Offered } from "../execution/runnable";
-import { intentOf } from "../execution/unknown-writes";
+import { intentOf, type UnknownWrite } from "../execution/unknown-writes";
 import type { ToolCall } from "../messages/content";
 import { OFFERED, type Toolkit } from "./toolkit";
 
@@ -18,10 +18,13 @@ export function roleOf(toolCall: ToolCall): ToolRole {
   return roleAmong(roundOf(toolCall)?.offered, toolCall.name);
 }
 
-/** For a whole reply's call of a write: a hash that a repeat of it has too. */
-export function writeIntentOf(toolCall: ToolCall): string | undefined {
-  const definition = roundOf(toolCall)?.offered.get(toolCall.name)?.definition();
-  return definition?.write && intentOf(toolCall, definition);
+/** If a whole reply's call is a write: what a conversation has to know of it while its outcome is unknown. */
+export function writeOf(toolCall: ToolCall): UnknownWrite | undefined {
+  const round = roundOf(toolCall);
+  const definition = round?.offered.get(toolCall.name)?.definition();
+  if (!definition?.write) return undefined;
+  const { idempotencyKey } = round!.executions.find((each) => each.toolCall === toolCall)!;
+  return { intent: intentOf(toolCall, definition), idempotencyKey };
 }
 
 function roleAmong(offered: Offered | undefined, name: string): ToolRole {

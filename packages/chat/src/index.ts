@@ -1,0 +1,10 @@
+export type { Agent, ChatsOptions, HttpOptions, ListOptions, Owned, RunOptions } from "./options";
+export { Chats } from "./chats";
+export { ChatError } from "./errors";
+export type { NodeRequest, NodeResponse } from "./http/node";
+export type { Chat, ChatApproval, ChatPage, ChatStatus, ChatSummary } from "./log/views";
+export type { ChatRun } from "./runs/chat-run";
+export type { ChatDecision } from "./runs/commands";
+export { memoryStore } from "./stores/memory";
+export { postgresStore, type Queryable } from "./stores/postgres";
+export type { ChatHead, ChatStore, ListPosition, StoredChat } from "./stores/store";

@@ -1,0 +1,17 @@
+// AG-UI 1.0.
+import type { Protocol } from "../protocol";
+import { AgUiEncoder } from "./encoder";
+import { interruptsIn } from "./events";
+import { toAgUiMessages } from "./messages";
+import { readRequest } from "./request";
+
+export const AG_UI: Protocol = {
+  headers: {},
+  trailer: "",
+  readRequest,
+  encoder: (exchange, ids) => new AgUiEncoder(exchange, ids),
+  show: (exchanges) => ({
+    messages: exchanges.flatMap(toAgUiMessages),
+    interrupts: interruptsIn(exchanges.at(-1)!.waiting),
+  }),
+};

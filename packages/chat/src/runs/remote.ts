@@ -1,0 +1,52 @@
+// What one process can do about a run in another: follow it and stop it, both through the store.
+import { setTimeout as sleep } from "node:timers/promises";
+import { recovery } from "../log/closing";
+import type { Exchange } from "../log/exchange";
+import { type Entry, leaseOn, revised } from "../log/form";
+import { NO_ENTRIES, type OpenChat } from "../log/reading";
+import type { ChatHead, ChatStore } from "../stores/store";
+import type { Following } from "./feed";
+
+/** Gives the latest exchange from its start, and then each step as it is stored. */
+export function followStored(store: ChatStore, chat: OpenChat, pollMs: number): Following {
+  const exchange = chat.transcript.latest!;
+  return { exchange, shown: [], batches: poll(store, chat, exchange, pollMs) };
+}
+
+async function* poll(
+  store: ChatStore,
+  { head, position }: OpenChat,
+  exchange: Exchange,
+  pollMs: number,
+): AsyncGenerator<readonly Entry[]> {
+  yield [...exchange.entries];
+  for (let from = position; exchange.status === "running";) {
+    await sleep(pollMs);
+    const stored = await store.read(head.id, from);
+    if (stored?.head.owner !== head.owner) return;
+    from += stored.entries.length;
+    const batch: Entry[] = [];
+    // What follows a pause or an end belongs to another run.
+    const add = (entry: Entry): void => {
+      if (exchange.status !== "running") return;
+      exchange.add(entry);
+      batch.push(entry);
+    };
+    for (const text of stored.entries) add(JSON.parse(text) as Entry);
+    if (!leaseOn(stored.head)) recovery(exchange).forEach(add);
+    yield batch;
+  }
+}
+
+/** Asks the run that has the chat now to stop, and waits until it has, or its lease has run out. */
+export async function stopStored(store: ChatStore, first: ChatHead, pollMs: number): Promise<void> {
+  const holder = leaseOn(first)?.holder;
+  for (let head: ChatHead | undefined = first; head;) {
+    const lease = leaseOn(head);
+    if (!lease || lease.holder !== holder) return;
+    if (lease.mustStop) await sleep(pollMs);
+    else
+      await store.write(revised(head, { lease: { ...lease, mustStop: true } }), [], head.version);
+    head = (await store.read(head.id, NO_ENTRIES))?.head;
+  }
+}
