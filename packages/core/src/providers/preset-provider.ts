@@ -7,13 +7,12 @@ import type { Connection } from "./shared/connection";
 import { DIALECTS } from "./shared/dialects";
 import { strictAnswer } from "./shared/formats";
 import { unsupported } from "./shared/params";
-import type { Protocol } from "./shared/protocol";
 
 // Loaded on first use, so that an app pays only for the protocols that it speaks.
-const LOADERS: Record<ProtocolName, (connection: Connection) => Promise<Protocol>> = {
+const LOADERS: Record<ProtocolName, (connection: Connection) => Promise<Provider["send"]>> = {
   chat: async (connection) => (await import("./openai-chat")).openAIChat(connection),
   responses: async (connection) => (await import("./openai-responses")).openAIResponses(connection),
-  anthropic: async (connection) => new (await import("./anthropic")).AnthropicMessages(connection),
+  anthropic: async (connection) => (await import("./anthropic")).anthropicMessages(connection),
   google: async (connection) => (await import("./google")).gemini(connection),
 };
 
@@ -21,7 +20,7 @@ const LOADERS: Record<ProtocolName, (connection: Connection) => Promise<Protocol
 export class PresetProvider implements Provider {
   readonly #preset: Preset;
   readonly #options: ProviderOptions;
-  readonly #loaded: Partial<Record<ProtocolName, Protocol>> = {};
+  readonly #loaded: Partial<Record<ProtocolName, Provider["send"]>> = {};
 
   constructor(
     readonly id: string,
@@ -54,11 +53,11 @@ export class PresetProvider implements Provider {
       });
     if (!this.#loaded[name]) {
       const { Connection } = await import("./shared/connection");
-      const protocol = await LOADERS[name](new Connection(this.id, this.#preset, this.#options));
-      this.#loaded[name] ??= protocol;
+      const send = await LOADERS[name](new Connection(this.id, this.#preset, this.#options));
+      this.#loaded[name] ??= send;
     }
     // Returning a promise from an async function would cost two more.
-    await this.#loaded[name].send(request, emit);
+    await this.#loaded[name](request, emit);
   }
 
   #protocolFor(request: ProviderRequest, suffix: string | undefined): ProtocolName {

@@ -10,7 +10,7 @@ import {
 import { FinishReason } from "../messages/chunks";
 import { ANSWER_TOOL } from "../messages/content";
 import type { Emit, ProviderRequest } from "../providers/provider";
-import { PartWriter, toUsage } from "../providers/shared/part-writer";
+import { PartWriter } from "../providers/shared/part-writer";
 import { toJson } from "../schema/to-json";
 
 /** A call that a scripted model proposes. It is checked like a real one. */
@@ -107,9 +107,6 @@ export async function play(turn: Turn, request: ProviderRequest, emit: Emit): Pr
     if (request.stream) await process.getBuiltinModule("node:timers/promises").setImmediate();
     throw error;
   }
-  writer.finish(
-    turn.finishReason,
-    toUsage({ input: usage?.inputTokens, output: usage?.outputTokens }, null),
-    null,
-  );
+  const counts = { input: usage?.inputTokens, output: usage?.outputTokens, raw: null };
+  writer.finish(turn.finishReason, counts, null);
 }

@@ -8,12 +8,12 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages";
 import { FinishReason } from "../../messages/chunks";
 import type { JsonSource } from "../../schema/exact-numbers";
+import type { Emit } from "../provider";
+import { Decoder } from "../shared/decoder";
 import { isEnding, readEnding } from "../shared/endings";
 import { ReportedFailure } from "../shared/failures";
-import { PartQueue, type Passage } from "../shared/part-queue";
-import { type PartWriter, toUsage } from "../shared/part-writer";
+import type { Passage } from "../shared/part-queue";
 import type { QueuedCall } from "../shared/queued-call";
-import type { Decoder } from "../shared/reply-reader";
 
 /** A content block, with the part that it becomes. */
 interface Entry {
@@ -25,11 +25,10 @@ interface Entry {
 }
 
 /** Decodes one turn, which may take several requests if the server pauses it. */
-export class MessagesDecoder implements Decoder {
+export class MessagesDecoder extends Decoder {
   isComplete = false;
   /** Whether the turn is over. */
   isFinal = false;
-  readonly #queue: PartQueue;
   readonly #entries: Entry[] = [];
   readonly #byIndex = new Map<number, Entry>();
   readonly #unstopped = new Set<Entry>();
@@ -37,10 +36,10 @@ export class MessagesDecoder implements Decoder {
   #stopReason: StopReason | null = null;
 
   constructor(
-    private readonly writer: PartWriter,
+    emit: Emit,
     private pausesLeft: number,
   ) {
-    this.#queue = new PartQueue(writer);
+    super(emit);
   }
 
   get blocks(): ContentBlock[] {
@@ -98,32 +97,31 @@ export class MessagesDecoder implements Decoder {
     // A reply that is still paused after the last continuation is as unfinished as one that was cut off.
     const finishReason = stop === "pause_turn" ? FinishReason.MAX_TOKENS : readEnding(stop);
     this.isFinal = true;
-    this.#queue.end(finishReason, isEnding(stop));
+    this.queue.end(finishReason, isEnding(stop));
 
     const sum = (read: (usage: Partial<WireUsage>) => number | null | undefined): number =>
       this.#usages.reduce((total, usage) => total + (read(usage) ?? 0), 0);
-    const [cacheRead, cacheWrite] = [
-      sum((usage) => usage.cache_read_input_tokens),
-      sum((usage) => usage.cache_creation_input_tokens),
-    ];
-    const counts = {
+    const cacheRead = sum((usage) => usage.cache_read_input_tokens);
+    const cacheWrite = sum((usage) => usage.cache_creation_input_tokens);
+    const raw = this.#usages.at(-1);
+    const counts = raw && {
       input: sum((usage) => usage.input_tokens) + cacheRead + cacheWrite,
       output: sum((usage) => usage.output_tokens),
       reasoning: sum((usage) => usage.output_tokens_details?.thinking_tokens),
       searches: sum((usage) => usage.server_tool_use?.web_search_requests),
       cacheRead,
       cacheWrite,
+      raw,
     };
-    const raw = this.#usages.at(-1);
-    this.writer.finish(finishReason, raw && toUsage(counts, raw), { blocks: this.blocks });
+    this.writer.finish(finishReason, counts, { blocks: this.blocks });
   }
 
   #start(block: ContentBlock, source: JsonSource): Entry {
     const isCall = block.type === "tool_use";
     const entry: Entry = {
       block,
-      call: isCall ? this.#queue.call(block.id, block.name) : undefined,
-      passage: this.#queue.passage(),
+      call: isCall ? this.queue.call(block.id, block.name) : undefined,
+      passage: this.queue.passage(),
       input: isCall ? source.textOf(block.input) : "",
     };
     this.#entries.push(entry);

@@ -1,9 +1,6 @@
 import { BadRequestError } from "../../errors";
-
-import type { Emit, ProviderRequest, ToolSpec } from "../provider";
+import type { Provider, ToolSpec } from "../provider";
 import type { Connection } from "../shared/connection";
-import { PartWriter } from "../shared/part-writer";
-import type { Protocol } from "../shared/protocol";
 import { MessagesDecoder } from "./decode";
 import { MessagesEncoder } from "./encode";
 
@@ -11,39 +8,29 @@ import { MessagesEncoder } from "./encode";
 const MAX_PAUSES = 8;
 
 /** Anthropic's Messages protocol. */
-export class AnthropicMessages implements Protocol {
-  readonly #encoder: MessagesEncoder;
-  /** Tools whose strict schemas were too large together, which only the server can tell. */
-  readonly #tooLarge = new WeakSet<ToolSpec>();
+export function anthropicMessages(connection: Connection): Provider["send"] {
+  const encoder = new MessagesEncoder(connection);
+  // Tools whose strict schemas were too large together, which only the server can tell.
+  const tooLarge = new WeakSet<ToolSpec>();
 
-  constructor(private readonly connection: Connection) {
-    this.#encoder = new MessagesEncoder(connection);
-  }
-
-  async send(request: ProviderRequest, emit: Emit): Promise<void> {
-    const writer = new PartWriter(emit);
-    const decoder = new MessagesDecoder(writer, MAX_PAUSES);
+  return async (request, emit) => {
+    const decoder = new MessagesDecoder(emit, MAX_PAUSES);
     do {
-      const { body, version, strictByDefault } = this.#encoder.encode(
-        request,
-        this.#tooLarge,
-        decoder.blocks,
-      );
+      const { body, version, strictByDefault } = encoder.encode(request, tooLarge, decoder.blocks);
       try {
-        await this.connection.exchange(request, {
+        await connection.exchange(request, {
           path: "/v1/messages",
           headers: { "anthropic-version": version },
           body,
           decoder,
-          writer,
         });
       } catch (error) {
         const isOverBudget =
           error instanceof BadRequestError &&
           /grammar|too (large|complex|many (strict|optional|parameters))/i.test(error.message);
         if (!isOverBudget || strictByDefault.length === 0) throw error;
-        for (const tool of request.tools) this.#tooLarge.add(tool);
+        for (const tool of request.tools) tooLarge.add(tool);
       }
     } while (!decoder.isFinal);
-  }
+  };
 }

@@ -4,26 +4,18 @@ import type { GenerateContentResponse, Part } from "@google/genai" with {
 import { FinishReason } from "../../messages/chunks";
 import type { JsonSource } from "../../schema/exact-numbers";
 import { Choices } from "../shared/choices";
+import { Decoder } from "../shared/decoder";
 import { ReportedFailure } from "../shared/failures";
-import { PartQueue, type Passage } from "../shared/part-queue";
-import { type PartWriter, toUsage } from "../shared/part-writer";
 import type { QueuedCall } from "../shared/queued-call";
-import type { Decoder } from "../shared/reply-reader";
 
-export class GeminiDecoder implements Decoder {
-  readonly #queue: PartQueue;
-  readonly #passage: Passage;
+export class GeminiDecoder extends Decoder {
+  readonly #passage = this.queue.passage();
   readonly #candidates = new Choices();
   readonly #parts: Part[] = [];
   readonly #calls = new Map<Part, QueuedCall>();
   #isBlocked = false;
   #usage: GenerateContentResponse["usageMetadata"];
   #searches = 0;
-
-  constructor(private readonly writer: PartWriter) {
-    this.#queue = new PartQueue(writer);
-    this.#passage = this.#queue.passage();
-  }
 
   // One candidate's ending is enough: Gemini sends each call whole, so the others cannot be in the middle of one.
   get isComplete(): boolean {
@@ -54,7 +46,7 @@ export class GeminiDecoder implements Decoder {
 
   end(): void {
     const finishReason = this.#isBlocked ? FinishReason.REFUSAL : this.#candidates.finishReason;
-    this.#queue.end(finishReason, this.#candidates.hasEnding);
+    this.queue.end(finishReason, this.#candidates.hasEnding);
     const usage = this.#usage;
     const counts = usage && {
       input: (usage.promptTokenCount ?? 0) + (usage.toolUsePromptTokenCount ?? 0),
@@ -62,12 +54,13 @@ export class GeminiDecoder implements Decoder {
       reasoning: usage.thoughtsTokenCount,
       cacheRead: usage.cachedContentTokenCount,
       searches: this.#searches,
+      raw: usage,
     };
     const parts = this.#parts.flatMap((part) => {
       const { isRepeat, signature } = this.#calls.get(part) ?? {};
       return isRepeat ? [] : signature ? { ...part, thoughtSignature: signature } : part;
     });
-    this.writer.finish(finishReason, counts && toUsage(counts, usage), { parts });
+    this.writer.finish(finishReason, counts, { parts });
   }
 
   #addCall(candidate: number, part: Part, source: JsonSource): void {
@@ -79,7 +72,7 @@ export class GeminiDecoder implements Decoder {
       });
     this.#passage.stop();
     this.#candidates.noteCall(candidate);
-    const call = this.#queue.call(id, name);
+    const call = this.queue.call(id, name);
     call.signature = part.thoughtSignature;
     call.settle(source.textOf(args));
     this.#calls.set(part, call);

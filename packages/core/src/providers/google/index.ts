@@ -1,17 +1,17 @@
-import type { ProviderRequest } from "../provider";
+import type { Provider, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
-import { oneExchange, type Protocol } from "../shared/protocol";
 import { GeminiDecoder } from "./decode";
 import { GeminiEncoder } from "./encode";
 
 /** The Gemini API's generateContent protocol. */
-export function gemini(connection: Connection): Protocol {
+export function gemini(connection: Connection): Provider["send"] {
   const encoder = new GeminiEncoder(connection);
-  return oneExchange(connection, (request, writer) => ({
-    path: pathOf(request),
-    body: encoder.encode(request),
-    decoder: new GeminiDecoder(writer),
-  }));
+  return (request, emit) =>
+    connection.exchange(request, {
+      path: pathOf(request),
+      body: encoder.encode(request),
+      decoder: new GeminiDecoder(emit),
+    });
 }
 
 function pathOf({ modelName, stream }: ProviderRequest): string {

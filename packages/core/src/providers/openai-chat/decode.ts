@@ -1,19 +1,17 @@
-import { FinishReason, type Usage } from "../../messages/chunks";
+import { FinishReason } from "../../messages/chunks";
 import type { JsonSource } from "../../schema/exact-numbers";
 import { isRecord } from "../../schema/json-schema";
-import type { ProviderRequest } from "../provider";
+import type { Emit, ProviderRequest } from "../provider";
 import { Choices } from "../shared/choices";
+import { Decoder } from "../shared/decoder";
 import { ReportedFailure } from "../shared/failures";
-import { PartQueue, type Passage } from "../shared/part-queue";
-import { type PartWriter, toUsage } from "../shared/part-writer";
+import type { Counts } from "../shared/part-writer";
 import type { QueuedCall } from "../shared/queued-call";
-import type { Decoder } from "../shared/reply-reader";
 import { CallAssembler } from "./call-assembler";
 import type { WireChoice, WireCompletion, WireMessage, WireToolCall, WireUsage } from "./wire";
 
-export class ChatDecoder implements Decoder {
-  readonly #queue: PartQueue;
-  readonly #passage: Passage;
+export class ChatDecoder extends Decoder {
+  readonly #passage = this.queue.passage();
   readonly #choices = new Choices();
   #isRefusal = false;
   #sawDone = false;
@@ -28,10 +26,9 @@ export class ChatDecoder implements Decoder {
 
   constructor(
     private readonly request: ProviderRequest,
-    private readonly writer: PartWriter,
+    emit: Emit,
   ) {
-    this.#queue = new PartQueue(writer);
-    this.#passage = this.#queue.passage();
+    super(emit);
   }
 
   get isComplete(): boolean {
@@ -45,7 +42,7 @@ export class ChatDecoder implements Decoder {
       this.#passage.stop();
       for (const wire of message?.tool_calls ?? []) {
         this.#choices.noteCall(position);
-        const call = this.#queue.call(wire.id, wire.function?.name);
+        const call = this.queue.call(wire.id, wire.function?.name);
         call.signature = wire.extra_content;
         call.settle(source.textOf(wire.function?.arguments));
         this.#wireCalls.set(call, wire);
@@ -68,25 +65,25 @@ export class ChatDecoder implements Decoder {
     }
   }
 
-  done(): void {
+  override done(): void {
     this.#sawDone = true;
   }
 
   end(): void {
     // Some servers say "tool_calls" although the token limit cut the last call short.
     const usedAll =
-      this.#queue.calls.length > 0 &&
+      this.queue.calls.length > 0 &&
       (this.#usage?.completion_tokens ?? 0) >= (this.request.params.maxTokens ?? Infinity);
     const finishReason = this.#isRefusal
       ? FinishReason.REFUSAL
       : (this.#choices.finishReason ?? (usedAll ? FinishReason.MAX_TOKENS : undefined));
     this.#assembler?.checkNames();
-    if (this.#hasOldCall && this.#queue.calls.length === 0)
+    if (this.#hasOldCall && this.queue.calls.length === 0)
       throw new ReportedFailure({
         code: "invalid_function_call",
         message: "the reply has a function_call, which tool_calls has replaced; update the server",
       });
-    this.#queue.end(finishReason, this.#choices.hasEnding);
+    this.queue.end(finishReason, this.#choices.hasEnding);
     this.writer.finish(finishReason, this.#usage && decodeUsage(this.#usage), this.#rawMessage());
   }
 
@@ -95,7 +92,7 @@ export class ChatDecoder implements Decoder {
       reasoning_content: this.#reasoning,
       reasoning_details: this.#details.length > 0 ? this.#details : undefined,
     };
-    const calls = this.#queue.calls
+    const calls = this.queue.calls
       .filter(({ isRepeat }) => !isRepeat)
       .map((call): WireToolCall => {
         const wire = this.#wireCalls.get(call);
@@ -113,7 +110,7 @@ export class ChatDecoder implements Decoder {
     for (const fragment of delta.tool_calls ?? []) {
       this.#passage.stop();
       this.#choices.noteCall(choice);
-      this.#assembler ??= new CallAssembler(this.#queue, this.request.tools);
+      this.#assembler ??= new CallAssembler(this.queue, this.request.tools);
       this.#assembler.add(choice, fragment, source.textOf(fragment.function?.arguments));
     }
   }
@@ -172,7 +169,7 @@ function withReasoningOf(other: WireMessage, message: WireMessage): WireMessage 
   };
 }
 
-function decodeUsage(raw: WireUsage): Usage {
+function decodeUsage(raw: WireUsage): Counts {
   const {
     prompt_tokens: input = 0,
     completion_tokens: completion = 0,
@@ -181,14 +178,6 @@ function decodeUsage(raw: WireUsage): Usage {
   const reasoning = raw.completion_tokens_details?.reasoning_tokens ?? 0;
   // xAI leaves reasoning out of completion_tokens, which shows in the total.
   const output = completion + (raw.total_tokens === input + completion + reasoning ? reasoning : 0);
-  return toUsage(
-    {
-      input,
-      output,
-      reasoning,
-      cacheRead: cache?.cached_tokens ?? raw.cached_tokens,
-      cacheWrite: cache?.cache_write_tokens,
-    },
-    raw,
-  );
+  const cacheRead = cache?.cached_tokens ?? raw.cached_tokens;
+  return { input, output, reasoning, cacheRead, cacheWrite: cache?.cache_write_tokens, raw };
 }

@@ -1,22 +1,14 @@
 import type { Response, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { FinishReason } from "../../messages/chunks";
 import type { JsonSource } from "../../schema/exact-numbers";
+import { Decoder } from "../shared/decoder";
 import { ReportedFailure } from "../shared/failures";
-import { PartQueue } from "../shared/part-queue";
-import { type PartWriter, toUsage } from "../shared/part-writer";
-import type { Decoder } from "../shared/reply-reader";
 import { OutputItems } from "./output-items";
 
-export class ResponsesDecoder implements Decoder {
+export class ResponsesDecoder extends Decoder {
   isComplete = false;
   #response: Response | undefined;
-  readonly #queue: PartQueue;
-  readonly #items: OutputItems;
-
-  constructor(private readonly writer: PartWriter) {
-    this.#queue = new PartQueue(writer);
-    this.#items = new OutputItems(this.#queue);
-  }
+  readonly #items = new OutputItems(this.queue);
 
   whole(response: Response, source: JsonSource): void {
     this.#finish(response, "completed");
@@ -48,7 +40,6 @@ export class ResponsesDecoder implements Decoder {
       case "response.failed":
         this.#finish(event.response, event.type.slice("response.".length));
         return items.reconcile(event.response.output ?? [], source);
-      default:
     }
   }
 
@@ -66,7 +57,7 @@ export class ResponsesDecoder implements Decoder {
       : isCut
         ? FinishReason.MAX_TOKENS
         : undefined;
-    this.#queue.end(finishReason);
+    this.queue.end(finishReason);
     const output = this.#items.withoutRepeats();
     const counts = usage && {
       input: usage.input_tokens,
@@ -75,8 +66,9 @@ export class ResponsesDecoder implements Decoder {
       cacheWrite: usage.input_tokens_details?.cache_write_tokens,
       reasoning: usage.output_tokens_details?.reasoning_tokens,
       searches: output.filter(({ type }) => type === "web_search_call").length,
+      raw: usage,
     };
-    this.writer.finish(finishReason, counts ? toUsage(counts, usage) : undefined, { output });
+    this.writer.finish(finishReason, counts, { output });
   }
 
   /** @param implied The status that the event's own type stands for. */

@@ -5,16 +5,15 @@ import { hasBrokenLogin } from "../http/login";
 import type { Preset } from "../presets";
 import type { ProviderOptions, ProviderRequest } from "../provider";
 import { refuseRivalCalls } from "./choices";
-import type { PartWriter } from "./part-writer";
-import { type Decoder, ReplyReader } from "./reply-reader";
+import type { Decoder } from "./decoder";
+import { ReplyReader } from "./reply-reader";
 
-export interface Exchange {
+interface Exchange {
   /** After the base URL. It may have a query. */
   readonly path: string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly body: Body;
   readonly decoder: Decoder;
-  readonly writer: PartWriter;
 }
 
 /** A provider's address and key, as its options and the environment give them. */
@@ -42,12 +41,9 @@ export class Connection {
     return extras;
   }
 
-  exchange(
-    request: ProviderRequest,
-    { path, headers, body, decoder, writer }: Exchange,
-  ): Promise<void> {
+  exchange(request: ProviderRequest, { path, headers, body, decoder }: Exchange): Promise<void> {
     const endpoint = this.#endpoint(path, headers);
-    return endpoint.post(body, request, new ReplyReader(endpoint, request, decoder, writer));
+    return endpoint.post(body, request, new ReplyReader(endpoint, request, decoder));
   }
 
   /** Follows the environment, which apps often load or change after their first import. */

@@ -1,4 +1,4 @@
-import type { FinishReason, Usage } from "../../messages/chunks";
+import type { Chunk, FinishReason, Usage } from "../../messages/chunks";
 import type { Emit } from "../provider";
 
 const END_CHUNKS = {
@@ -50,16 +50,16 @@ export class PartWriter {
 
   finish(
     finishReason: FinishReason | undefined,
-    usage: Usage | undefined,
+    counts: Counts | null | undefined,
     rawMessage: unknown,
   ): void {
     this.close();
     if (finishReason) this.emit({ type: "finish_reason_chunk", finishReason });
-    if (usage) this.emit({ type: "usage_chunk", usage });
+    if (counts) this.emit({ type: "usage_chunk", usage: toUsage(counts) });
     this.emit({ type: "raw_message_chunk", rawMessage });
   }
 
-  emit(chunk: Parameters<Emit>[0]): void {
+  emit(chunk: Chunk): void {
     this.#behind = this.sink(chunk) ?? this.#behind;
   }
 
@@ -70,7 +70,7 @@ export class PartWriter {
     return behind;
   }
 
-  #start(kind: keyof typeof END_CHUNKS, chunk: Parameters<Emit>[0]): void {
+  #start(kind: keyof typeof END_CHUNKS, chunk: Chunk): void {
     this.close();
     this.#open = kind;
     this.emit(chunk);
@@ -81,17 +81,20 @@ export function stringOf(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
-type Counts = Partial<
-  Record<
-    "input" | "output" | "cacheRead" | "cacheWrite" | "reasoning" | "searches",
-    number | null | undefined
-  >
->;
+type Counted = "input" | "output" | "cacheRead" | "cacheWrite" | "reasoning" | "searches";
 
-export function toUsage(
-  { input, output, cacheRead, cacheWrite, reasoning, searches }: Counts,
-  raw: unknown,
-): Usage {
+/** What a reply used, with the provider's own figures as `raw`. */
+export type Counts = Partial<Record<Counted, number | null>> & { raw: unknown };
+
+function toUsage({
+  input,
+  output,
+  cacheRead,
+  cacheWrite,
+  reasoning,
+  searches,
+  raw,
+}: Counts): Usage {
   return {
     inputTokens: input ?? 0,
     outputTokens: output ?? 0,

@@ -3,30 +3,18 @@ import { ConnectionError, LLMError, ResponseValidationError } from "../../errors
 import { JsonSource } from "../../schema/exact-numbers";
 import { isRecord } from "../../schema/json-schema";
 import { parseJson } from "../../schema/json-text";
-
 import type { Endpoint } from "../http/endpoint";
 import type { Reader, ReplyHead } from "../http/exchange";
 import { statusError } from "../http/status-errors";
 import type { ProviderRequest } from "../provider";
+import type { Decoder } from "./decoder";
 import { readFailure, ReportedFailure } from "./failures";
-import type { PartWriter } from "./part-writer";
 
 // The limit on bytes does not bound what tiny pieces cost. No model writes this many.
 const MAX_EVENTS = 500_000;
 const MAX_LINES_PER_EVENT = 100_000;
 // Making a decoder costs more than decoding a usual reply.
 const WHOLE_UTF8 = new TextDecoder();
-
-/** Turns one protocol's JSON into chunks. It may throw anything at JSON of another shape. */
-export interface Decoder {
-  whole(json: never, source: JsonSource): void;
-  event(json: never, source: JsonSource): void;
-  /** The server has sent `[DONE]`. */
-  done?(): void;
-  /** Whether the events so far make a complete reply. */
-  readonly isComplete: boolean;
-  end(): void;
-}
 
 /** Reads one HTTP reply: an error, a JSON body or server-sent events. */
 export class ReplyReader implements Reader {
@@ -45,7 +33,6 @@ export class ReplyReader implements Reader {
     private readonly endpoint: Endpoint,
     private readonly request: ProviderRequest,
     private readonly decoder: Decoder,
-    private readonly writer: PartWriter,
   ) {}
 
   head(head: ReplyHead): void {
@@ -55,14 +42,14 @@ export class ReplyReader implements Reader {
       onEvent: ({ data }) => this.#onEvent(data),
       onError: ({ line }) => (this.#text += `${line}\n`),
     });
-    this.writer.emit({ type: "stream_open_chunk" });
+    this.decoder.writer.emit({ type: "stream_open_chunk" });
   }
 
   data(bytes: Uint8Array): Promise<void> | undefined {
     if (this.#events)
       this.#feed(this.#events, (this.#utf8 ??= new TextDecoder()).decode(bytes, { stream: true }));
     else this.#pieces.push(bytes);
-    return this.writer.takeBackPressure();
+    return this.decoder.writer.takeBackPressure();
   }
 
   end(): void {
@@ -82,7 +69,7 @@ export class ReplyReader implements Reader {
       if (!sawEvent) this.decoder.whole(json as never, new JsonSource(text, json));
       this.decoder.end();
     });
-    if (!this.request.stream) this.writer.emit({ type: "raw_reply_chunk", raw: json });
+    if (!this.request.stream) this.decoder.writer.emit({ type: "raw_reply_chunk", raw: json });
   }
 
   #feed(events: EventSourceParser, text: string): void {
@@ -109,7 +96,7 @@ export class ReplyReader implements Reader {
     if (!json && this.#isEnding) throw this.#cutShort();
     if (json?.error || json?.type === "error") throw this.#failure(json, data);
     this.#decode(data, () => this.decoder.event(json as never, new JsonSource(data, json)));
-    if (json) this.writer.emit({ type: "raw_stream_event_chunk", data });
+    if (json) this.decoder.writer.emit({ type: "raw_stream_event_chunk", data });
   }
 
   #decode(text: string, decode: () => void): void {
