@@ -1,10 +1,15 @@
-import { AbortError, ConnectionError, safeAddress, Secrets, UsageError } from "../../errors";
+import {
+  AbortError,
+  ResponseValidationError,
+  safeAddress,
+  Secrets,
+  UsageError,
+} from "../../errors";
 import type { ProviderOptions, ProviderRequest } from "../provider";
 import type { Body } from "./body";
-import { Exchange, type Reader } from "./exchange";
+import { Exchange, type Reader, type Transport } from "./exchange";
 import { fetchTransport } from "./fetch-transport";
 import { nodeTransport } from "./node-transport";
-import type { Transport } from "./transport";
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 // Reasoning models can think for minutes before their first event.
@@ -35,7 +40,7 @@ export class Endpoint {
     this.#transport =
       hasNodeClient && !options.fetch
         ? nodeTransport(url, options.ca)
-        : fetchTransport(options.fetch ?? fetch);
+        : fetchTransport(url, options.fetch ?? fetch);
 
     const headers = Object.entries({ ...authHeaders, ...options.headers });
     for (const [name, value] of headers) {
@@ -72,7 +77,7 @@ export class Endpoint {
       this.#options;
     return new Promise((resolve, reject) => {
       const exchange = new Exchange(this, request, reader, resolve, reject);
-      const cancel = this.#transport({ url: this.#url, headers: this.#headers, body }, exchange);
+      const cancel = this.#transport(this.#headers, body, exchange);
       exchange.watch(
         cancel,
         signal,
@@ -82,17 +87,9 @@ export class Endpoint {
     });
   }
 
-  connectionError(thrown: unknown, request: ProviderRequest): ConnectionError {
-    const cause = this.secretsOf(request).causeFrom(thrown);
-    const remedy = /CERT|SIGNATURE/.test(cause.code ?? "")
-      ? "If the server has a private CA, give it as the provider's ca, or set NODE_EXTRA_CA_CERTS."
-      : "Check the network and the provider's baseUrl.";
-    return new ConnectionError(
-      `The connection to ${this.address} failed: ${cause.message}. ${remedy}`,
-      {
-        provider: this.provider,
-        cause,
-      },
-    );
+  /** The error for a reply that is past a limit, such as "100 events". */
+  tooMuch(limit: string): ResponseValidationError {
+    const message = `${this.address} sent more than ${limit}. Check the provider's baseUrl.`;
+    return new ResponseValidationError(message, { provider: this.provider });
   }
 }

@@ -1,13 +1,7 @@
-import {
-  AbortError,
-  onAbort,
-  ResponseValidationError,
-  TimeoutError,
-  UsageError,
-} from "../../errors";
+import { AbortError, ConnectionError, onAbort, TimeoutError, UsageError } from "../../errors";
 import type { ProviderRequest } from "../provider";
+import type { Body } from "./body";
 import type { Endpoint } from "./endpoint";
-import type { HttpReceiver } from "./transport";
 
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
@@ -19,12 +13,23 @@ export interface ReplyHead {
 /** Takes a reply as it comes. Whatever it throws ends the exchange. */
 export interface Reader {
   head(head: ReplyHead): void;
+  /** Given a promise back, the transport reads no more until it resolves. */
   data(bytes: Uint8Array): Promise<void> | undefined;
   end(): void;
 }
 
+/**
+ * Starts a POST and returns a function that cancels it. It never follows a redirect, which would
+ * carry the key to wherever the server points.
+ */
+export type Transport = (
+  headers: Record<string, string>,
+  body: Body,
+  exchange: Exchange,
+) => () => void;
+
 /** One request in flight: it passes the reply to a reader, within the limits of size and time. */
-export class Exchange implements HttpReceiver {
+export class Exchange implements Reader {
   #isOver = false;
   #isUnread = false;
   #size = 0;
@@ -57,8 +62,8 @@ export class Exchange implements HttpReceiver {
     if (signal) this.#stopWaiting = onAbort(signal, () => this.#stop(new AbortError(signal)));
   }
 
-  head(status: number, header: ReplyHead["header"]): void {
-    this.#attempt(() => this.reader.head({ status, header }));
+  head(head: ReplyHead): void {
+    this.#attempt(() => this.reader.head(head));
   }
 
   data(bytes: Uint8Array): Promise<void> | undefined {
@@ -73,18 +78,20 @@ export class Exchange implements HttpReceiver {
     });
   }
 
-  fail(cause: unknown): void {
-    if (!this.#isOver) this.#stop(this.endpoint.connectionError(cause, this.request));
+  fail(thrown: unknown): void {
+    if (this.#isOver) return;
+    const { address, provider } = this.endpoint;
+    const cause = this.endpoint.secretsOf(this.request).causeFrom(thrown);
+    const remedy = /CERT|SIGNATURE/.test(cause.code ?? "")
+      ? "If the server has a private CA, give it as the provider's ca, or set NODE_EXTRA_CA_CERTS."
+      : "Check the network and the provider's baseUrl.";
+    const message = `The connection to ${address} failed: ${cause.message}. ${remedy}`;
+    this.#stop(new ConnectionError(message, { provider, cause }));
   }
 
   #read(bytes: Uint8Array): Promise<void> | undefined {
-    if ((this.#size += bytes.length) > MAX_REPLY_BYTES) {
-      const { address, provider } = this.endpoint;
-      throw new ResponseValidationError(
-        `${address} sent more than ${MAX_REPLY_BYTES} bytes. Check the provider's baseUrl.`,
-        { provider },
-      );
-    }
+    if ((this.#size += bytes.length) > MAX_REPLY_BYTES)
+      throw this.endpoint.tooMuch(`${MAX_REPLY_BYTES} bytes`);
     this.#stall?.refresh();
     const behind = this.reader.data(bytes);
     if (!behind) return undefined;

@@ -3,8 +3,8 @@ import type { RequestOptions } from "node:https";
 import { UsageError } from "../../errors";
 import { decompressed } from "../../messages/decompressed";
 import type { ProviderOptions } from "../provider";
+import type { Exchange, Transport } from "./exchange";
 import { hasBrokenLogin } from "./login";
-import type { HttpReceiver, Transport } from "./transport";
 
 /** Posts through Node's global agents, which keep connections alive, or through the environment's proxy. */
 export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport {
@@ -28,7 +28,7 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
   };
   const pool = `${hostname}:${port ?? (isSecure ? 443 : 80)}:`;
 
-  return ({ headers, body }, receiver) => {
+  return (headers, body, exchange) => {
     const length = body.reduce((total, part) => total + Buffer.byteLength(part), 0);
     let request: ClientRequest;
     let mayResend = true;
@@ -38,7 +38,7 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
         { ...settings, headers: { ...headers, "content-length": length } },
         (reply) => {
           mayResend = false;
-          receive(reply, receiver);
+          receive(reply, exchange);
         },
       );
       request.on("error", (error: NodeJS.ErrnoException) => {
@@ -46,7 +46,7 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
         // the request and then died, so there is one more try at most.
         const mayBeStale =
           request.reusedSocket && (error.code === "ECONNRESET" || error.code === "EPIPE");
-        if (!mayResend || !mayBeStale) return receiver.fail(error);
+        if (!mayResend || !mayBeStale) return exchange.fail(error);
         mayResend = false;
         closeIdle((settings.agent as Agent | undefined) ?? client.globalAgent, pool);
         start();
@@ -63,15 +63,18 @@ export function nodeTransport(target: URL, ca: ProviderOptions["ca"]): Transport
   };
 }
 
-function receive(reply: IncomingMessage, receiver: HttpReceiver): void {
+function receive(reply: IncomingMessage, exchange: Exchange): void {
   const source = decompressed(reply);
-  const fail = (error: Error): void => receiver.fail(error);
+  const fail = (error: Error): void => exchange.fail(error);
   reply.on("error", fail);
   if (source !== reply) source.on("error", fail);
-  receiver.head(reply.statusCode ?? 0, (name) => reply.headers[name]?.toString());
-  source.on("end", () => receiver.end());
+  exchange.head({
+    status: reply.statusCode ?? 0,
+    header: (name) => reply.headers[name]?.toString(),
+  });
+  source.on("end", () => exchange.end());
   source.on("data", (bytes: Buffer) => {
-    const behind = receiver.data(bytes);
+    const behind = exchange.data(bytes);
     if (!behind) return;
     source.pause();
     void behind.then(() => source.resume());

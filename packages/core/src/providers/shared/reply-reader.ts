@@ -76,16 +76,9 @@ export class ReplyReader implements Reader {
     const before = this.#eventCount;
     events.feed(text);
     this.#linesSinceEvent = this.#eventCount > before ? 0 : this.#linesSinceEvent + linesIn(text);
-    if (this.#eventCount <= MAX_EVENTS && this.#linesSinceEvent <= MAX_LINES_PER_EVENT) return;
-    const { address, provider } = this.endpoint;
-    const excess =
-      this.#eventCount > MAX_EVENTS
-        ? `${MAX_EVENTS} events`
-        : `${MAX_LINES_PER_EVENT} lines with no event`;
-    throw new ResponseValidationError(
-      `${address} sent more than ${excess}. Check the provider's baseUrl.`,
-      { provider },
-    );
+    if (this.#eventCount > MAX_EVENTS) throw this.endpoint.tooMuch(`${MAX_EVENTS} events`);
+    if (this.#linesSinceEvent > MAX_LINES_PER_EVENT)
+      throw this.endpoint.tooMuch(`${MAX_LINES_PER_EVENT} lines with no event`);
   }
 
   #onEvent(data: string): void {
