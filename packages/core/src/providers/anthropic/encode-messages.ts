@@ -22,8 +22,6 @@ export const MESSAGES_HISTORY: HistoryCodec<{ blocks: readonly ContentBlockParam
   callIds: /^[\w-]+$/,
   needsUniqueIds: true,
   isRaw: ({ blocks }) => Array.isArray(blocks),
-  // System messages go in a field of their own, and not in the history.
-  system: () => [],
 
   user({ content }, { wireId }, request): MessageParam[] {
     const results = content

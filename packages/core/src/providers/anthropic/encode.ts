@@ -6,20 +6,14 @@ import type {
   ToolChoice,
   WebSearchTool20250305,
 } from "@anthropic-ai/sdk/resources/messages";
-import { type Body, type Items, listOf, textOf } from "../http/body";
+import { type Body, type Items, listOf, textOf, writeBody } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { Params, ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "../shared/connection";
 import { ANTHROPIC_BUDGET, DIALECTS } from "../shared/dialects";
 import { strictAnswerOf } from "../shared/formats";
 import { HistoryEncoder, systemTexts } from "../shared/history";
-import {
-  BUDGET_SHARES,
-  DEFAULT_MAX_TOKENS,
-  paramsWithout,
-  unsupported,
-  writeBody,
-} from "../shared/params";
+import { BUDGET_SHARES, DEFAULT_MAX_TOKENS, paramsWithout, unsupported } from "../shared/params";
 import type { StrictSchema } from "../shared/strict-schema";
 import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
 import { MESSAGES_HISTORY } from "./encode-messages";

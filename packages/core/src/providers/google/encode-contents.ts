@@ -13,8 +13,6 @@ const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
   callIds: /^/,
   isRaw: ({ parts }) => Array.isArray(parts),
-  // System messages go in a field of their own, and not in the history.
-  system: () => [],
 
   user({ content }, { calls, raw }, request): Content[] {
     const ownCalls = raw?.parts.flatMap(({ functionCall }) => functionCall ?? []);
@@ -55,12 +53,8 @@ export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
       raw?.parts.filter((part) => part.text !== "" || part.thoughtSignature).map(asWritten) ??
       parts.map((part): Part => {
         if (part.type === "text") return { text: part.text };
-        const functionCall = {
-          name: part.name,
-          args: argsOf(part),
-        };
         return {
-          functionCall,
+          functionCall: { name: part.name, args: argsOf(part) },
           thoughtSignature: part === calls[0] ? FOREIGN_SIGNATURE : undefined,
         };
       });

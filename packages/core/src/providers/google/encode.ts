@@ -8,20 +8,14 @@ import type {
   Tool,
   ToolConfig,
 } from "@google/genai" with { "resolution-mode": "import" };
-import { type Body, listOf, withItem } from "../http/body";
+import { type Body, listOf, withItem, writeBody } from "../http/body";
 import { fitLevel, type Traits, traitsOf } from "../model-table";
 import type { Params, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
 import { strictAnswerOf, takesJsonMode } from "../shared/formats";
 import { HistoryEncoder, systemTexts } from "../shared/history";
-import {
-  BUDGET_SHARES,
-  DEFAULT_MAX_TOKENS,
-  paramsWithout,
-  unsupported,
-  writeBody,
-} from "../shared/params";
+import { BUDGET_SHARES, DEFAULT_MAX_TOKENS, paramsWithout, unsupported } from "../shared/params";
 import { toStrictSchema } from "../shared/strict-schema";
 import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
 import { GEMINI_HISTORY } from "./encode-contents";

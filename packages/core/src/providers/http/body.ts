@@ -1,5 +1,6 @@
 // Each round sends the whole history again. So its JSON is kept as UTF-8, one message after another,
 // and a request is a few views of that memory with nothing to encode or copy.
+import { isRecord } from "../../schema/json-schema";
 
 const MIN_BLOCK_BYTES = 2 * 1024;
 const MAX_BLOCK_BYTES = 256 * 1024;
@@ -69,4 +70,38 @@ export function withItem(list: Body, json: string): Body {
 
 export function textOf(body: Body): string {
   return body.map((part) => (typeof part === "string" ? part : decoder.decode(part))).join("");
+}
+
+/** A request's JSON: `fields` with the extra ones merged in, then the lists that are already encoded. */
+export function writeBody(
+  fields: object,
+  extras: readonly (object | undefined)[],
+  lists: Record<string, Body>,
+): Body {
+  let body = fields;
+  for (const extra of extras) {
+    if (extra)
+      body = merge(
+        body,
+        Object.fromEntries(Object.entries(extra).filter(([key]) => !(key in lists))),
+      );
+  }
+  const parts: Body[number][] = [];
+  let text = JSON.stringify(body).slice(0, -1);
+  for (const key in lists) {
+    if (lists[key]!.length === 0) continue;
+    parts.push(`${text}${text === "{" ? "" : ","}"${key}":[`);
+    for (const part of lists[key]!) parts.push(part);
+    text = "]";
+  }
+  parts.push(`${text}}`);
+  return parts;
+}
+
+function merge(base: object, extra: object): object {
+  const entries = Object.entries(extra).map(([key, value]: [string, unknown]) => {
+    const present: unknown = Reflect.get(base, key);
+    return [key, isRecord(present) && isRecord(value) ? merge(present, value) : value] as const;
+  });
+  return { ...base, ...Object.fromEntries(entries) };
 }

@@ -8,7 +8,7 @@ import type { Preset } from "../presets";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
 import { unsupported } from "../shared/params";
-import { dataUrl, fileNameFor } from "../shared/media";
+import { fileOf, imageUrl } from "../shared/media";
 import type { WireMessage } from "./wire";
 
 const AUDIO_FORMATS: Partial<Record<string, "wav" | "mp3">> = {
@@ -88,9 +88,8 @@ function encodePart(part: Text | Media, request: ProviderRequest): ChatCompletio
   const { source } = part;
   switch (source.type) {
     case "url_image_source":
-      return { type: "image_url", image_url: { url: source.url } };
     case "base64_image_source":
-      return { type: "image_url", image_url: { url: dataUrl(source.mimeType, source.data) } };
+      return { type: "image_url", image_url: { url: imageUrl(source) } };
     case "base64_audio_source": {
       const format =
         AUDIO_FORMATS[source.mimeType] ??
@@ -100,13 +99,7 @@ function encodePart(part: Text | Media, request: ProviderRequest): ChatCompletio
     case "text_document_source":
       return { type: "text", text: source.data };
     case "base64_document_source":
-      return {
-        type: "file",
-        file: {
-          filename: fileNameFor(source.mediaType),
-          file_data: dataUrl(source.mediaType, source.data),
-        },
-      };
+      return { type: "file", file: fileOf(source.mediaType, source.data) };
     case "url_document_source":
       return unsupported(request, "a document by URL", "Download it, and send its data.");
   }

@@ -2,14 +2,14 @@ import type {
   ChatCompletionCreateParams,
   ChatCompletionFunctionTool,
 } from "openai/resources/chat/completions";
-import { type Body, listOf } from "../http/body";
+import { type Body, listOf, writeBody } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
 import { openAIFormat } from "../shared/formats";
 import { HistoryEncoder } from "../shared/history";
-import { openAIEffort, paramsWithout, unsupported, writeBody } from "../shared/params";
+import { openAIEffort, paramsWithout, unsupported } from "../shared/params";
 import { strictSchemaOf, ToolEncoder } from "../shared/tools";
 import { chatHistory } from "./encode-messages";
 import type { WireMessage } from "./wire";
@@ -23,15 +23,8 @@ export class ChatEncoder {
     this.#tools = new ToolEncoder(
       ({ name, description }, parameters, isStrict): ChatCompletionFunctionTool => {
         // False is spelled out: relays that translate to the Responses API read absence as true.
-        return {
-          type: "function",
-          function: {
-            name,
-            description,
-            parameters,
-            strict: connection.supportsStrict ? isStrict : undefined,
-          },
-        };
+        const strict = connection.supportsStrict ? isStrict : undefined;
+        return { type: "function", function: { name, description, parameters, strict } };
       },
     );
   }

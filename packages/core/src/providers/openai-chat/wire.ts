@@ -8,8 +8,7 @@ export interface WireToolCall {
   readonly extra_content?: unknown;
 }
 
-export interface WirePart {
-  readonly type?: unknown;
+interface WirePart {
   readonly text?: unknown;
   readonly thinking?: readonly WirePart[];
 }

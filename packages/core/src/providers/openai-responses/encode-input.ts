@@ -8,7 +8,7 @@ import type { Media } from "../../messages/media";
 import type { ProviderRequest } from "../provider";
 import type { HistoryCodec } from "../shared/history";
 import { unsupported } from "../shared/params";
-import { dataUrl, fileNameFor, resultContent } from "../shared/media";
+import { fileOf, imageUrl, resultContent } from "../shared/media";
 
 export const RESPONSES_HISTORY: HistoryCodec<{ output: readonly ResponseOutputItem[] }> = {
   callIds: /^.{1,64}$/s,
@@ -61,21 +61,12 @@ function encodePart(part: Text | Media, request: ProviderRequest): ResponseInput
   const { source } = part;
   switch (source.type) {
     case "url_image_source":
-      return { type: "input_image", image_url: source.url, detail: "auto" };
     case "base64_image_source":
-      return {
-        type: "input_image",
-        image_url: dataUrl(source.mimeType, source.data),
-        detail: "auto",
-      };
+      return { type: "input_image", image_url: imageUrl(source), detail: "auto" };
     case "text_document_source":
       return { type: "input_text", text: source.data };
     case "base64_document_source":
-      return {
-        type: "input_file",
-        filename: fileNameFor(source.mediaType),
-        file_data: dataUrl(source.mediaType, source.data),
-      };
+      return { type: "input_file", ...fileOf(source.mediaType, source.data) };
     case "url_document_source":
       return { type: "input_file", file_url: source.url };
     case "base64_audio_source":

@@ -3,14 +3,14 @@ import type {
   ResponseCreateParams,
   WebSearchTool,
 } from "openai/resources/responses/responses";
-import { type Body, listOf, withItem } from "../http/body";
+import { type Body, listOf, withItem, writeBody } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
 import { openAIFormat } from "../shared/formats";
 import { HistoryEncoder } from "../shared/history";
-import { openAIEffort, paramsWithout, writeBody } from "../shared/params";
+import { openAIEffort, paramsWithout } from "../shared/params";
 import { strictSchemaOf, ToolEncoder } from "../shared/tools";
 import { RESPONSES_HISTORY } from "./encode-input";
 

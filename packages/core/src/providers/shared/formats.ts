@@ -1,14 +1,10 @@
+import type { ResponseFormatTextConfig } from "openai/resources/responses/responses";
 import type { JsonSchema } from "../../schema/json-schema";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
 import { type Dialect, DIALECTS } from "./dialects";
 import { unsupported } from "./params";
-import {
-  fitsOneRequest,
-  type Strictness,
-  type StrictSchema,
-  toStrictSchema,
-} from "./strict-schema";
+import { type Strictness, type StrictSchema, toSendableSchema } from "./strict-schema";
 
 /** A format's schema in a provider's dialect, or what keeps this model from being held to it. */
 export function strictAnswer(
@@ -20,7 +16,7 @@ export function strictAnswer(
     return { obstacle: "that model has no strict mode" };
   if (dialect === DIALECTS.google && !takesJsonMode(request))
     return { obstacle: "that model cannot combine it with tools" };
-  return fitsOneRequest(toStrictSchema(schema, dialect), dialect);
+  return toSendableSchema(schema, dialect);
 }
 
 /** The schema to hold the answer to, in strict mode. Throws if that cannot be done. */
@@ -45,29 +41,14 @@ export function takesJsonMode({ modelName, tools, webSearch }: ProviderRequest):
 }
 
 /** What both of OpenAI's protocols say of a format. */
-export function openAIFormat(request: ProviderRequest):
-  | {
-      type: "json_schema";
-      name: string;
-      description: string | undefined;
-      schema: JsonSchema;
-      strict: true;
-    }
-  | { type: "json_object" }
-  | undefined {
-  const {
-    format,
-    messages: [first],
-  } = request;
+export function openAIFormat(request: ProviderRequest): ResponseFormatTextConfig | undefined {
+  const { format, messages } = request;
   const strict = strictAnswerOf(request, DIALECTS.openai);
-  if (strict)
-    return {
-      type: "json_schema",
-      name: format!.name,
-      description: format!.description,
-      schema: strict.schema,
-      strict: true,
-    };
+  if (strict) {
+    const { name, description } = format!;
+    return { type: "json_schema", name, description, schema: strict.schema, strict: true };
+  }
+  const [first] = messages;
   // JSON mode is refused beside web search, and unless a message has the word, which custom instructions may not.
   const isAsked =
     format?.mode === "json" && first?.role === "system" && /json/i.test(first.content.text);

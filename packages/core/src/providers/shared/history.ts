@@ -1,21 +1,12 @@
 import type { AssistantPart, Text, ToolCall } from "../../messages/content";
 import type { AssistantMessage, Message, SystemMessage, UserMessage } from "../../messages/message";
 import { encodedForms, type Notes } from "../../messages/notes";
+import { digest } from "../../schema/canonical";
 import { withLiterals } from "../../schema/exact-numbers";
 import { isRecord } from "../../schema/json-schema";
 import { withoutExtraEncoding } from "../../schema/parse-arguments";
 import { type Items, storeItems } from "../http/body";
 import type { ProviderRequest } from "../provider";
-
-/** An earlier reply, made fit to send to the model that is asked now. */
-export interface PastReply<Raw> {
-  /** Its text and calls, with ids, names and arguments that the provider accepts. */
-  readonly parts: readonly (Text | ToolCall)[];
-  readonly calls: readonly ToolCall[];
-  /** The provider's own form, with its reasoning state, if this same model wrote it. */
-  readonly raw: Raw | undefined;
-  readonly wireId: (id: string) => string;
-}
 
 /** How one protocol writes messages. Each method gives zero or more items of the request's list. */
 export interface HistoryCodec<Raw> {
@@ -24,13 +15,12 @@ export interface HistoryCodec<Raw> {
   readonly needsUniqueIds?: boolean;
   /** Whether a stored raw message is in this protocol's form. */
   isRaw(rawMessage: Record<string, unknown>): boolean;
-  system(message: SystemMessage): readonly object[];
+  /** Absent where system messages go in a field of their own, and not in the history. */
+  system?(message: SystemMessage): readonly object[];
   assistant(reply: PastReply<Raw>, message: AssistantMessage): readonly object[];
   /** @param answered The reply whose calls the message's outputs answer. */
   user(message: UserMessage, answered: PastReply<Raw>, request: ProviderRequest): readonly object[];
 }
-
-const NO_REPLY: PastReply<never> = { parts: [], calls: [], raw: undefined, wireId: (id) => id };
 
 /** A message's JSON, for the model that it was last sent to. */
 interface Encoded {
@@ -73,7 +63,7 @@ export class HistoryEncoder<Raw> {
 
   items(request: ProviderRequest, position: number): readonly object[] {
     const message = request.messages[position]!;
-    if (message.role === "system") return this.codec.system(message);
+    if (message.role === "system") return this.codec.system?.(message) ?? [];
     if (message.role === "assistant")
       return this.codec.assistant(this.replyAt(request, position), message);
     return this.codec.user(message, this.replyAt(request, position - 1), request);
@@ -83,61 +73,57 @@ export class HistoryEncoder<Raw> {
     const message = request.messages[position];
     if (message?.role !== "assistant") return NO_REPLY;
     const asText = request.params.thinking?.encodeThoughtsAsText ?? false;
-    const raw = asText ? undefined : this.#rawOf(message, request);
-    const salt = !raw && this.codec.needsUniqueIds ? `${position}:` : "";
+    const { content, rawMessage, modelId, providerId } = message;
+    const isOwn = modelId === request.modelId && providerId === request.providerId;
+    const usesRaw = !asText && isOwn && isRecord(rawMessage) && this.codec.isRaw(rawMessage);
+    const salt = !usesRaw && this.codec.needsUniqueIds ? `${position}:` : "";
     const wireId = (id: string): string =>
       salt === "" && this.codec.callIds.test(id) ? id : nineCharacters(salt + id);
-    return new LazyReply(message, asText, raw, wireId);
-  }
-
-  #rawOf(
-    { rawMessage, modelId, providerId }: AssistantMessage,
-    request: ProviderRequest,
-  ): Raw | undefined {
-    const isOwn = modelId === request.modelId && providerId === request.providerId;
-    return isOwn && isRecord(rawMessage) && this.codec.isRaw(rawMessage)
-      ? (rawMessage as Raw)
-      : undefined;
+    return new PastReply(content, asText, usesRaw ? (rawMessage as Raw) : undefined, wireId);
   }
 }
 
-/** Most protocols write a reply's results from its ids alone, so its parts are made on demand. */
-class LazyReply<Raw> implements PastReply<Raw> {
-  #parts: PastReply<Raw>["parts"] | undefined;
+/** An earlier reply, made fit to send to the model that is asked now. */
+class PastReply<Raw> {
+  // Most protocols write a reply's results from its ids alone, so its parts are made on demand.
+  #parts: readonly (Text | ToolCall)[] | undefined;
 
   constructor(
-    private readonly message: AssistantMessage,
+    private readonly content: readonly AssistantPart[],
     private readonly thoughtsAsText: boolean,
+    /** The provider's own form, with its reasoning state, if this same model wrote it. */
     readonly raw: Raw | undefined,
     readonly wireId: (id: string) => string,
   ) {}
 
-  get parts(): PastReply<Raw>["parts"] {
-    return (this.#parts ??= this.message.content
-      .map((part) => replayable(part, this.thoughtsAsText, this.wireId))
+  /** Its text and calls, with ids, names and arguments that the provider accepts. */
+  get parts(): readonly (Text | ToolCall)[] {
+    return (this.#parts ??= this.content
+      .map((part) => this.#replayable(part))
       .filter((part) => part !== undefined));
   }
 
   get calls(): readonly ToolCall[] {
     return this.parts.filter((part) => part.type === "tool_call");
   }
+
+  /** Servers check history as they check input, so one malformed call would fail every later request. */
+  #replayable(part: AssistantPart): Text | ToolCall | undefined {
+    if (part.type === "text")
+      return part.text === "" ? undefined : { type: "text", text: part.text };
+    if (part.type === "thought")
+      return this.thoughtsAsText
+        ? { type: "text", text: `**Thinking:** ${part.thought}` }
+        : undefined;
+    const name = part.name
+      .replace(/[^\w-]/g, "_")
+      .replace(/^(?![a-zA-Z_])/, "_")
+      .slice(0, 64);
+    return { type: "tool_call", id: this.wireId(part.id), name, args: objectText(part.args) };
+  }
 }
 
-/** Servers check history as they check input, so one malformed call would fail every later request. */
-function replayable(
-  part: AssistantPart,
-  thoughtsAsText: boolean,
-  wireId: (id: string) => string,
-): Text | ToolCall | undefined {
-  if (part.type === "text") return part.text === "" ? undefined : { type: "text", text: part.text };
-  if (part.type === "thought")
-    return thoughtsAsText ? { type: "text", text: `**Thinking:** ${part.thought}` } : undefined;
-  const name = part.name
-    .replace(/[^\w-]/g, "_")
-    .replace(/^(?![a-zA-Z_])/, "_")
-    .slice(0, 64);
-  return { type: "tool_call", id: wireId(part.id), name, args: objectText(part.args) };
-}
+const NO_REPLY = new PastReply<never>([], false, undefined, (id) => id);
 
 function objectText(args: string): string {
   try {
@@ -150,13 +136,7 @@ function objectText(args: string): string {
 
 /** The one form of id that every provider accepts. It is the same for a call and its result. */
 function nineCharacters(id: string): string {
-  return process
-    .getBuiltinModule("node:crypto")
-    .createHash("sha256")
-    .update(id)
-    .digest("base64")
-    .replace(/[^A-Za-z0-9]/g, "")
-    .slice(0, 9);
+  return digest(id).replace(/[-_]/g, "").slice(0, 9);
 }
 
 export function systemTexts({ messages }: ProviderRequest): string[] {

@@ -10,11 +10,18 @@ export function resultContent<Part>(
   return images.length > 0 ? [{ type: "text", text } as const, ...images].map(encode) : text;
 }
 
-export function dataUrl(mimeType: string, data: string): string {
-  return `data:${mimeType};base64,${data}`;
+export function imageUrl(source: Image["source"]): string {
+  return source.type === "url_image_source" ? source.url : dataUrl(source.mimeType, source.data);
 }
 
-/** OpenAI tells a file's kind by its name. */
-export function fileNameFor(mediaType: string): string {
-  return `document.${mediaType.split("/").at(-1)}`;
+/** A document as both of OpenAI's protocols take it. They tell a file's kind by its name. */
+export function fileOf(mediaType: string, data: string): { filename: string; file_data: string } {
+  return {
+    filename: `document.${mediaType.split("/").at(-1)}`,
+    file_data: dataUrl(mediaType, data),
+  };
+}
+
+function dataUrl(mimeType: string, data: string): string {
+  return `data:${mimeType};base64,${data}`;
 }

@@ -1,6 +1,4 @@
 import { FeatureNotSupportedError } from "../../errors";
-import { isRecord } from "../../schema/json-schema";
-import type { Body } from "../http/body";
 import { fitLevel, traitsOf } from "../model-table";
 import type { Params, ProviderRequest, Thinking } from "../provider";
 
@@ -45,37 +43,3 @@ export function openAIEffort(
 /** The share of `maxTokens` that each level may spend, where thinking is set by a budget. */
 export const BUDGET_SHARES = { minimal: 0.1, low: 0.2, medium: 0.4, high: 0.6, max: 0.8 };
 export const DEFAULT_MAX_TOKENS = 16_000;
-
-/** A request's JSON: `fields` with the extra ones merged in, then the lists that are already encoded. */
-export function writeBody(
-  fields: object,
-  extras: readonly (object | undefined)[],
-  lists: Record<string, Body>,
-): Body {
-  let body = fields;
-  for (const extra of extras) {
-    if (extra)
-      body = merge(
-        body,
-        Object.fromEntries(Object.entries(extra).filter(([key]) => !(key in lists))),
-      );
-  }
-  const parts: Body[number][] = [];
-  let text = JSON.stringify(body).slice(0, -1);
-  for (const key in lists) {
-    if (lists[key]!.length === 0) continue;
-    parts.push(`${text}${text === "{" ? "" : ","}"${key}":[`);
-    for (const part of lists[key]!) parts.push(part);
-    text = "]";
-  }
-  parts.push(`${text}}`);
-  return parts;
-}
-
-function merge(base: object, extra: object): object {
-  const entries = Object.entries(extra).map(([key, value]: [string, unknown]) => {
-    const present: unknown = Reflect.get(base, key);
-    return [key, isRecord(present) && isRecord(value) ? merge(present, value) : value] as const;
-  });
-  return { ...base, ...Object.fromEntries(entries) };
-}

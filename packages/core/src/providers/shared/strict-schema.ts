@@ -46,8 +46,9 @@ export function toStrictSchema(root: JsonSchema, dialect: Dialect): Strictness {
   return known.get(root)!;
 }
 
-/** Anthropic limits what one request's strict schemas may have between them. */
-export function fitsOneRequest(result: Strictness, dialect: Dialect): Strictness {
+/** As `toStrictSchema`, but within Anthropic's limits on what one request's strict schemas may have. */
+export function toSendableSchema(root: JsonSchema, dialect: Dialect): Strictness {
+  const result = toStrictSchema(root, dialect);
   const isOver =
     dialect === DIALECTS.anthropic &&
     "schema" in result &&
@@ -66,7 +67,7 @@ export function strictObstacles(
   strict?: true,
 ): Record<keyof typeof DIALECTS, string | null> {
   const at = (dialect: Dialect): string | null => {
-    const result = fitsOneRequest(toStrictSchema(parameters, dialect), dialect);
+    const result = toSendableSchema(parameters, dialect);
     if ("obstacle" in result) return result.obstacle;
     return (strict ? undefined : result.drawback) ?? null;
   };
@@ -150,16 +151,14 @@ function rewriteRoot(root: JsonSchema, dialect: Dialect): StrictSchema {
     const rewritten = Object.entries(properties).map(([key, property]) => {
       const place = path ? `${path}.${key}` : key;
       const schema = rewrite(property, place, depth + 1);
+      const isOptional = !required.includes(key);
       // The model would have to send null, and so clear a field that it meant to leave alone.
-      if (dialect.allRequired && !required.includes(key) && tellsNullFromAbsent(root, property))
+      if (dialect.allRequired && isOptional && tellsNullFromAbsent(root, property))
         drawback ??= `${place} may be left out or null, which strict mode cannot tell apart`;
       counts.properties++;
-      if (!required.includes(key)) counts.optional++;
+      if (isOptional) counts.optional++;
       if (schema.anyOf ?? Array.isArray(schema.type)) counts.unions++;
-      return [
-        key,
-        dialect.allRequired && !required.includes(key) ? orNull(schema) : schema,
-      ] as const;
+      return [key, dialect.allRequired && isOptional ? orNull(schema) : schema] as const;
     });
     return {
       properties: Object.fromEntries(rewritten),
