@@ -1,10 +1,11 @@
-import { type ArgumentFault, messageOf, SchemaError } from "../errors";
+import type { ArgumentFault } from "../errors";
 import type { ReadableSchema } from "../schema/argument-reader";
 import {
   type ExplicitSchema,
   type Finished,
   isStandard,
   jsonSchemaOf,
+  orSchemaError,
   readExplicitSchema,
   type StandardSchema,
 } from "../schema/explicit-schema";
@@ -117,12 +118,7 @@ export function compiledSchema(signature: Signature): AnswerSchema {
 }
 
 export function explicitSchema(given: JsonSchema | StandardSchema): AnswerSchema {
-  let json: JsonSchema;
-  try {
-    json = isStandard(given) ? jsonSchemaOf(given) : given;
-  } catch (cause) {
-    throw new SchemaError(`${UNUSABLE}: ${messageOf(cause)}`, { cause });
-  }
+  const json = orSchemaError(UNUSABLE, () => (isStandard(given) ? jsonSchemaOf(given) : given));
   const hasOutput = json.type !== "object" || "anyOf" in json || "oneOf" in json;
   const whole = !hasOutput
     ? given

@@ -20,13 +20,13 @@ const COPIED_PER_CHARACTER = 16;
 const COST_OF_A_KEY = 16;
 const MAX_VALUES = 1_000_000;
 
-const NO_KEYS: ReadonlySet<string> = new Set();
-
 /**
  * Reads a JSON object as it arrives, each character once. Prose around it is passed over, and so is
  * all that follows a fault. Nothing is validated.
  */
 export class PartialJson {
+  /** Whether the object has closed, or a fault has ended the reading. */
+  isOver = false;
   // Loaded here, since most programs never need it.
   readonly #library = require("@streamparser/json") as typeof import("@streamparser/json");
   readonly #open: Container[] = [];
@@ -35,20 +35,14 @@ export class PartialJson {
   #mayBeStarting = false;
   #unfinishedString: string | undefined;
   #whole: unknown;
-  #isOver = false;
   #charactersSinceCopy = 0;
   #valueCount = 0;
 
   /** @param absentIfNull The keys to leave out where their value is null. */
-  constructor(private readonly absentIfNull = NO_KEYS) {}
-
-  /** Whether the object has closed, or a fault has ended the reading. */
-  get isOver(): boolean {
-    return this.#isOver;
-  }
+  constructor(private readonly absentIfNull?: ReadonlySet<string>) {}
 
   write(delta: string): void {
-    if (this.#isOver) return;
+    if (this.isOver) return;
     this.#charactersSinceCopy += delta.length;
     if (this.#tokenizer) return this.#tokenizer.write(delta);
 
@@ -58,7 +52,7 @@ export class PartialJson {
     if (!start?.[1]) return;
     this.#tokenizer = new this.#library.Tokenizer({ emitPartialTokens: true });
     this.#tokenizer.onToken = (token): void => this.#take(token);
-    this.#tokenizer.onError = (): void => void (this.#isOver = true);
+    this.#tokenizer.onError = (): void => void (this.isOver = true);
     this.#tokenizer.write(text.slice(start.index));
   }
 
@@ -86,7 +80,7 @@ export class PartialJson {
 
   #take({ token, value, partial }: ParsedTokenInfo): void {
     const { TokenType } = this.#library;
-    if (this.#isOver || token === TokenType.COLON || token === TokenType.COMMA) return;
+    if (this.isOver || token === TokenType.COLON || token === TokenType.COMMA) return;
     const parent = this.#open.at(-1);
     const isKey = token === TokenType.STRING && parent!.keys?.length === parent!.values.length;
     this.#unfinishedString =
@@ -100,16 +94,16 @@ export class PartialJson {
         values: [null].slice(1),
         keys: token === TokenType.LEFT_BRACE ? [] : undefined,
       });
-      this.#isOver = this.#open.length > MAX_DEPTH;
+      this.isOver = this.#open.length > MAX_DEPTH;
     } else if (token === TokenType.RIGHT_BRACE || token === TokenType.RIGHT_BRACKET) {
       this.#add(this.#copy(this.#open.pop()!, undefined));
     } else this.#add(value);
   }
 
   #add(value: unknown): void {
-    this.#isOver ||= ++this.#valueCount > MAX_VALUES;
+    this.isOver ||= ++this.#valueCount > MAX_VALUES;
     const parent = this.#open.at(-1);
-    if (!parent) [this.#whole, this.#isOver] = [value, true];
+    if (!parent) [this.#whole, this.isOver] = [value, true];
     else if (parent.keys?.length !== parent.values.length) parent.values.push(value);
   }
 
@@ -120,7 +114,7 @@ export class PartialJson {
     for (let index = 0; index < keys.length; index++) {
       const [key, value] = [keys[index]!, index < values.length ? values[index] : last];
       if (key === "__proto__" || value === undefined) continue;
-      if (value !== null || !this.absentIfNull.has(key)) members[key] = value;
+      if (value !== null || !this.absentIfNull?.has(key)) members[key] = value;
     }
     return Object.freeze(members);
   }

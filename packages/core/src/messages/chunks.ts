@@ -49,6 +49,11 @@ export type Chunk =
   | { readonly type: "raw_message_chunk"; readonly rawMessage: unknown }
   | { readonly type: "raw_reply_chunk"; readonly raw: unknown };
 
+interface OfToolCall {
+  readonly contentType: "tool_call";
+  readonly id: string;
+}
+
 /** What a stream yields: each part's start, its deltas and its end. */
 export type ContentChunk =
   | { readonly contentType: "text"; readonly type: "text_start_chunk"; readonly commentary?: true }
@@ -56,23 +61,9 @@ export type ContentChunk =
   | { readonly contentType: "text"; readonly type: "text_chunk"; readonly delta: string }
   | { readonly contentType: "thought"; readonly type: "thought_start_chunk" | "thought_end_chunk" }
   | { readonly contentType: "thought"; readonly type: "thought_chunk"; readonly delta: string }
-  | {
-      readonly contentType: "tool_call";
-      readonly type: "tool_call_start_chunk";
-      readonly id: string;
-      readonly name: string;
-    }
-  | {
-      readonly contentType: "tool_call";
-      readonly type: "tool_call_chunk";
-      readonly id: string;
-      readonly delta: string;
-    }
-  | {
-      readonly contentType: "tool_call";
-      readonly type: "tool_call_end_chunk";
-      readonly id: string;
-    };
+  | (OfToolCall & { readonly type: "tool_call_start_chunk"; readonly name: string })
+  | (OfToolCall & { readonly type: "tool_call_chunk"; readonly delta: string })
+  | (OfToolCall & { readonly type: "tool_call_end_chunk" });
 
 /** The chunks of parts that are already whole, with one delta for each. */
 export function chunksOf(parts: readonly AssistantPart[]): ContentChunk[] {

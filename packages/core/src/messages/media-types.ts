@@ -25,11 +25,14 @@ export const AUDIO_TYPES: Signatures = {
 
 const HEADER_BYTES = 12;
 
-/** A name or a server's word can be wrong, so the bytes decide. */
-export function typeByHeader({ bytes, subject }: Loaded, types: Signatures): string {
+/** The type and base64 of an image or audio. A name or a server's word can be wrong, so the bytes decide. */
+export function typedData(
+  { bytes, subject }: Loaded,
+  types: Signatures,
+): { mimeType: string; data: string } {
   const header = bytes.length < HEADER_BYTES ? "" : bytes.toString("latin1", 0, HEADER_BYTES);
-  const found = Object.keys(types).find((type) => types[type]!.test(header));
-  if (found) return found;
+  const mimeType = Object.keys(types).find((type) => types[type]!.test(header));
+  if (mimeType) return { mimeType, data: bytes.toString("base64") };
   const problem = header
     ? "is not of a supported type"
     : `has only ${bytes.length} bytes, which is too few to tell its type`;

@@ -1,6 +1,6 @@
 import { MediaError, optionRules } from "../errors";
 import { type DownloadOptions, type Loaded, MediaLoader, type MediaOptions } from "./media-bytes";
-import { AUDIO_TYPES, documentType, IMAGE_TYPES, isTextType, typeByHeader } from "./media-types";
+import { AUDIO_TYPES, documentType, IMAGE_TYPES, isTextType, typedData } from "./media-types";
 
 /** An image's own bytes. */
 export interface Base64ImageSource {
@@ -99,11 +99,7 @@ const documents = new MediaLoader("document", 50 * MIB, { mimeType: optionRules.
 export const Image: MediaFactory<Image> & UrlFactory<Image> = {
   ...factory(images, (loaded): Image => ({
     type: "image",
-    source: {
-      type: "base64_image_source",
-      mimeType: typeByHeader(loaded, IMAGE_TYPES),
-      data: loaded.bytes.toString("base64"),
-    },
+    source: { type: "base64_image_source", ...typedData(loaded, IMAGE_TYPES) },
   })),
   fromUrl: (url) => ({
     type: "image",
@@ -116,11 +112,7 @@ export const Audio: MediaFactory<Audio> = factory(
   new MediaLoader("audio", 25 * MIB),
   (loaded): Audio => ({
     type: "audio",
-    source: {
-      type: "base64_audio_source",
-      mimeType: typeByHeader(loaded, AUDIO_TYPES),
-      data: loaded.bytes.toString("base64"),
-    },
+    source: { type: "base64_audio_source", ...typedData(loaded, AUDIO_TYPES) },
   }),
 );
 

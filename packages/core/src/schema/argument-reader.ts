@@ -85,12 +85,8 @@ export class ArgumentReader {
 
     const decoded = mayDecode ? withNestedDecoded(validator, args) : undefined;
     if (decoded !== undefined) return this.#check(decoded, false);
-    return {
-      faults: toFaults(
-        validator.errors(args, { firstOnly: text.length > FULL_REPORT_LENGTH }),
-        root,
-      ),
-    };
+    const errors = validator.errors(args, { firstOnly: text.length > FULL_REPORT_LENGTH });
+    return { faults: toFaults(errors, root) };
   }
 
   /** Scalars only: a constant list or object in the source may have been changed since. */

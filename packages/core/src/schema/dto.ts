@@ -8,6 +8,10 @@ import { transformerMetadataFor } from "./transformer-metadata";
 
 /** A class that a tool takes, with the means to build and check its instances. */
 export class Dto {
+  readonly borrowed: Borrowing | undefined;
+  readonly undefaulted: readonly string[];
+  readonly hasRules: boolean;
+  readonly hasTransforms: boolean;
   /** Stand-ins for the class, each with rules that run once those of the last have passed. */
   readonly #stages: readonly Constructor[];
   readonly #transformer: ReturnType<typeof loadClassTransformer> | undefined;
@@ -16,33 +20,21 @@ export class Dto {
     readonly Class: Constructor,
     private readonly described: DtoClass,
   ) {
-    const { borrowed, transformed } = described;
+    const { borrowed, undefaulted = [], transformed } = described;
+    this.borrowed = borrowed;
+    this.undefaulted = undefaulted;
     this.#stages = borrowed ? this.#borrowRules(borrowed) : ownRules(Class);
+    this.hasRules = this.#stages.length > 0;
+    this.hasTransforms = transformed !== undefined;
     this.#transformer = transformed && loadClassTransformer();
     // The class's decorators may have come from another copy of class-transformer.
     if (transformed) transformerMetadataFor(Class);
-  }
-
-  get borrowed(): Borrowing | undefined {
-    return this.described.borrowed;
-  }
-
-  get undefaulted(): readonly string[] {
-    return this.described.undefaulted ?? [];
-  }
-
-  get hasRules(): boolean {
-    return this.#stages.length > 0;
   }
 
   /** The property that a JSON key fills. */
   propertyOf(key: string): string {
     const { renamed = {} } = this.described;
     return Object.hasOwn(renamed, key) ? renamed[key]! : key;
-  }
-
-  get hasTransforms(): boolean {
-    return this.#transformer !== undefined;
   }
 
   isTransformed(key: string): boolean {

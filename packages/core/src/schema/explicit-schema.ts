@@ -27,12 +27,16 @@ export function readExplicitSchema(
   failure: string,
   given: JsonSchema | StandardSchema,
 ): ExplicitSchema {
+  return orSchemaError(failure, () =>
+    isStandard(given) ? fromStandardSchema(given) : fromJsonSchema(given),
+  );
+}
+
+export function orSchemaError<Value>(failure: string, read: () => Value): Value {
   try {
-    return isStandard(given) ? fromStandardSchema(given) : fromJsonSchema(given);
+    return read();
   } catch (cause) {
-    throw new SchemaError(`${failure}: ${messageOf(cause)}`, {
-      cause,
-    });
+    throw new SchemaError(`${failure}: ${messageOf(cause)}`, { cause });
   }
 }
 

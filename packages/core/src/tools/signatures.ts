@@ -42,11 +42,8 @@ export function stampedSignature(owner: object, member?: string): Signature | un
 
 /** Reads a signature from the source, which is how development works with no build step. */
 export function askCompiler(site: CallSite, tool: Omit<SignatureQuery, keyof CallSite>): Signature {
-  const {
-    owner: { name: owner },
-    member,
-    format,
-  } = tool;
+  const { member, format } = tool;
+  const owner = tool.owner.name;
   const query = { ...tool, stack: site.stack ?? "", declaredAt: site.declaredAt };
   const answer = (compiler ??= loadCompiler())?.findSignature(query) ?? {
     problem:
