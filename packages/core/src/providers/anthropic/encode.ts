@@ -35,6 +35,8 @@ type Fields = Omit<MessageCreateParams, "messages"> & {
 };
 
 export class MessagesEncoder {
+  /** Tools whose strict schemas the server found too large together. They go as they are, unless they insist. */
+  readonly tooLarge = new WeakSet<ToolSpec>();
   readonly #history = new HistoryEncoder(MESSAGES_HISTORY);
   readonly #tools = new ToolEncoder(({ name, description }, parameters, isStrict): Tool => ({
     name,
@@ -45,17 +47,13 @@ export class MessagesEncoder {
 
   constructor(private readonly connection: Connection) {}
 
-  /**
-   * @param notStrict Tools to send as they are, unless they insist.
-   * @param soFar The blocks of a turn that the server has paused.
-   */
+  /** @param soFar The blocks of a turn that the server has paused. */
   encode(
     request: ProviderRequest,
-    notStrict: WeakSet<ToolSpec>,
     soFar: readonly object[],
   ): { body: Body; version: string; strictByDefault: ToolSpec[] } {
     const answer = strictAnswerOf(request, DIALECTS.anthropic);
-    const strict = this.#chooseStrict(request, notStrict, answer);
+    const strict = this.#chooseStrict(request, answer);
     const tools: (Items | string)[] = this.#tools.encode(request.tools, (tool) => strict.get(tool));
     if (request.webSearch) tools.push(WEB_SEARCH);
     if (tools.length > 0)
@@ -82,7 +80,6 @@ export class MessagesEncoder {
   /** The budget is for the whole request. The format is served first, and then tools that insist. */
   #chooseStrict(
     request: ProviderRequest,
-    notStrict: WeakSet<ToolSpec>,
     answer: StrictSchema | undefined,
   ): Map<ToolSpec, StrictSchema> {
     const chosen = new Map<ToolSpec, StrictSchema>();
@@ -90,10 +87,8 @@ export class MessagesEncoder {
     left.optional -= answer?.optional ?? 0;
     left.unions -= answer?.unions ?? 0;
     const insisting = request.tools.filter(({ strict }) => strict);
-    for (const tool of [
-      ...insisting,
-      ...request.tools.filter((each) => !each.strict && !notStrict.has(each)),
-    ]) {
+    const others = request.tools.filter((tool) => !tool.strict && !this.tooLarge.has(tool));
+    for (const tool of [...insisting, ...others]) {
       const schema = strictSchemaOf(tool, DIALECTS.anthropic, this.connection, request);
       if (!schema) continue;
       if (left.tools >= 1 && left.optional >= schema.optional && left.unions >= schema.unions) {

@@ -1,5 +1,5 @@
 import { BadRequestError } from "../../errors";
-import type { Provider, ToolSpec } from "../provider";
+import type { Provider } from "../provider";
 import type { Connection } from "../shared/connection";
 import { MessagesDecoder } from "./decode";
 import { MessagesEncoder } from "./encode";
@@ -10,13 +10,11 @@ const MAX_PAUSES = 8;
 /** Anthropic's Messages protocol. */
 export function anthropicMessages(connection: Connection): Provider["send"] {
   const encoder = new MessagesEncoder(connection);
-  // Tools whose strict schemas were too large together, which only the server can tell.
-  const tooLarge = new WeakSet<ToolSpec>();
 
   return async (request, emit) => {
     const decoder = new MessagesDecoder(emit, MAX_PAUSES);
     do {
-      const { body, version, strictByDefault } = encoder.encode(request, tooLarge, decoder.blocks);
+      const { body, version, strictByDefault } = encoder.encode(request, decoder.blocks);
       try {
         await connection.exchange(request, {
           path: "/v1/messages",
@@ -29,7 +27,7 @@ export function anthropicMessages(connection: Connection): Provider["send"] {
           error instanceof BadRequestError &&
           /grammar|too (large|complex|many (strict|optional|parameters))/i.test(error.message);
         if (!isOverBudget || strictByDefault.length === 0) throw error;
-        for (const tool of request.tools) tooLarge.add(tool);
+        for (const tool of request.tools) encoder.tooLarge.add(tool);
       }
     } while (!decoder.isFinal);
   };

@@ -11,10 +11,6 @@ import { Exchange, type Reader, type Transport } from "./exchange";
 import { fetchTransport } from "./fetch-transport";
 import { nodeTransport } from "./node-transport";
 
-const DEFAULT_TIMEOUT_MS = 600_000;
-// Reasoning models can think for minutes before their first event.
-const DEFAULT_STALL_TIMEOUT_MS = 300_000;
-
 /** One URL of a provider, with the credentials for it. They stay in private fields. */
 export class Endpoint {
   readonly #url: URL;
@@ -71,19 +67,10 @@ export class Endpoint {
   }
 
   post(body: Body, request: ProviderRequest, reader: Reader): Promise<void> {
-    const { signal, stream } = request;
-    if (signal?.aborted) return Promise.reject(new AbortError(signal));
-    const { timeoutMs: wholeMs = DEFAULT_TIMEOUT_MS, stallTimeoutMs = DEFAULT_STALL_TIMEOUT_MS } =
-      this.#options;
+    if (request.signal?.aborted) return Promise.reject(new AbortError(request.signal));
     return new Promise((resolve, reject) => {
       const exchange = new Exchange(this, request, reader, resolve, reject);
-      const cancel = this.#transport(this.#headers, body, exchange);
-      exchange.watch(
-        cancel,
-        signal,
-        request.timeoutMs ?? (stream ? undefined : wholeMs),
-        stream ? stallTimeoutMs : undefined,
-      );
+      exchange.watch(this.#transport(this.#headers, body, exchange), this.#options);
     });
   }
 

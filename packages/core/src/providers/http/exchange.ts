@@ -1,8 +1,11 @@
 import { AbortError, ConnectionError, onAbort, TimeoutError, UsageError } from "../../errors";
-import type { ProviderRequest } from "../provider";
+import type { ProviderOptions, ProviderRequest } from "../provider";
 import type { Body } from "./body";
 import type { Endpoint } from "./endpoint";
 
+const DEFAULT_TIMEOUT_MS = 600_000;
+// Reasoning models can think for minutes before their first event.
+const DEFAULT_STALL_TIMEOUT_MS = 300_000;
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
 export interface ReplyHead {
@@ -46,19 +49,18 @@ export class Exchange implements Reader {
     private readonly reject: (error: unknown) => void,
   ) {}
 
-  watch(
-    cancel: () => void,
-    signal: AbortSignal | undefined,
-    timeoutMs: number | undefined,
-    stallMs: number | undefined,
-  ): void {
+  watch(cancel: () => void, options: ProviderOptions): void {
+    const { timeoutMs: wholeMs = DEFAULT_TIMEOUT_MS, stallTimeoutMs = DEFAULT_STALL_TIMEOUT_MS } =
+      options;
+    const { signal, stream } = this.request;
+    const timeoutMs = this.request.timeoutMs ?? (stream ? undefined : wholeMs);
     this.#cancel = cancel;
     if (timeoutMs !== undefined)
       this.#deadline = setTimeout(
         () => this.#late(`did not answer within ${timeoutMs} ms. Try again, or raise timeoutMs.`),
         timeoutMs,
       );
-    if (stallMs !== undefined) this.#stall = setTimeout(() => this.#stalled(stallMs), stallMs);
+    if (stream) this.#stall = setTimeout(() => this.#stalled(stallTimeoutMs), stallTimeoutMs);
     if (signal) this.#stopWaiting = onAbort(signal, () => this.#stop(new AbortError(signal)));
   }
 

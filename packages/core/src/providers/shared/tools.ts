@@ -36,6 +36,8 @@ export function cannotBeStrict(
   );
 }
 
+type StrictOf = (tool: ToolSpec) => StrictSchema | undefined;
+
 /** Keeps each tool's JSON, in its plain and its strict form. */
 export class ToolEncoder {
   readonly #plain = new WeakMap<ToolSpec, Items>();
@@ -48,20 +50,14 @@ export class ToolEncoder {
   ) {}
 
   /** A request's whole list, where each tool's strictness depends on the model alone. */
-  list(
-    { tools, modelName }: ProviderRequest,
-    strictOf: (tool: ToolSpec) => StrictSchema | undefined,
-  ): Body {
+  list({ tools, modelName }: ProviderRequest, strictOf: StrictOf): Body {
     let known = this.#lists.get(tools);
     if (known?.modelName !== modelName)
       this.#lists.set(tools, (known = { modelName, list: listOf(this.encode(tools, strictOf)) }));
     return known.list;
   }
 
-  encode(
-    tools: readonly ToolSpec[],
-    strictOf: (tool: ToolSpec) => StrictSchema | undefined,
-  ): Items[] {
+  encode(tools: readonly ToolSpec[], strictOf: StrictOf): Items[] {
     let previous: Items | undefined;
     return tools.map((tool) => {
       const strict = strictOf(tool);
