@@ -62,15 +62,12 @@ export class PresetProvider implements Provider {
 
   #protocolFor(request: ProviderRequest, suffix: string | undefined): ProtocolName {
     const { protocol, alsoChat, scope } = this.#preset;
-    const asked =
-      suffix === undefined ? undefined : suffix === "completions" ? "chat" : "responses";
-    if (asked && (asked === protocol || alsoChat)) return asked;
-    if (asked)
-      unsupported(
-        request,
-        `the :${suffix} API`,
-        "Remove that suffix, or register the provider for that API.",
-      );
+    if (suffix !== undefined) {
+      const asked = suffix === "completions" ? "chat" : "responses";
+      if (asked === protocol || alsoChat) return asked;
+      const remedy = "Remove that suffix, or register the provider for that API.";
+      unsupported(request, `the :${suffix} API`, remedy);
+    }
     if (!alsoChat) return protocol;
 
     const hasAudio = request.messages.some(

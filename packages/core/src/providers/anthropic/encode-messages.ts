@@ -10,15 +10,18 @@ import type { Text, ToolCall } from "../../messages/content";
 import type { Media } from "../../messages/media";
 import { parseExact } from "../../schema/exact-numbers";
 import type { ProviderRequest } from "../provider";
-import type { HistoryCodec } from "../shared/history";
+import { HistoryEncoder } from "../shared/history";
 import { resultContent } from "../shared/media";
 import { unsupported } from "../shared/params";
+
+type ImageType = Base64ImageSource["media_type"];
+type MediaBlock = ImageBlockParam | DocumentBlockParam;
 
 // Blocks of blank text are refused.
 const hasContent = (part: { type: string; text?: string }): boolean =>
   part.type !== "text" || part.text!.trim() !== "";
 
-export const MESSAGES_HISTORY: HistoryCodec<{ blocks: readonly ContentBlockParam[] }> = {
+export const history = new HistoryEncoder<{ blocks: readonly ContentBlockParam[] }>({
   callIds: /^[\w-]+$/,
   needsUniqueIds: true,
   isRaw: ({ blocks }) => Array.isArray(blocks),
@@ -56,46 +59,32 @@ export const MESSAGES_HISTORY: HistoryCodec<{ blocks: readonly ContentBlockParam
     const content = blocks.filter(hasContent);
     return content.length > 0 ? [{ role: "assistant", content }] : [];
   },
-};
+});
 
 function toolUse({ id, name, args }: ToolCall): ContentBlockParam & { type: "tool_use" } {
   return { type: "tool_use", id, name, input: parseExact(args) };
 }
 
-function encodePart(
-  part: Text | Media,
-  request: ProviderRequest,
-): TextBlockParam | ImageBlockParam | DocumentBlockParam {
+function encodePart(part: Text | Media, request: ProviderRequest): TextBlockParam | MediaBlock {
   if (part.type === "text") return { type: "text", text: part.text };
-  const { source } = part;
+  return { type: part.type, source: encodeSource(part.source, request) } as MediaBlock;
+}
+
+function encodeSource(source: Media["source"], request: ProviderRequest): MediaBlock["source"] {
   switch (source.type) {
     case "url_image_source":
-      return { type: "image", source: { type: "url", url: source.url } };
+    case "url_document_source":
+      return { type: "url", url: source.url };
     case "base64_image_source":
       if (!/^image\/(jpeg|png|gif|webp)$/.test(source.mimeType))
         unsupported(request, `${source.mimeType} images`, "Convert it to JPEG, PNG, GIF or WebP.");
-      return {
-        type: "image",
-        source: {
-          type: "base64",
-          media_type: source.mimeType as Base64ImageSource["media_type"],
-          data: source.data,
-        },
-      };
+      return { type: "base64", media_type: source.mimeType as ImageType, data: source.data };
     case "text_document_source":
-      return {
-        type: "document",
-        source: { type: "text", media_type: "text/plain", data: source.data },
-      };
+      return { type: "text", media_type: "text/plain", data: source.data };
     case "base64_document_source":
       if (source.mediaType !== "application/pdf")
         unsupported(request, `${source.mediaType} documents`, "Send it as a PDF or as text.");
-      return {
-        type: "document",
-        source: { type: "base64", media_type: "application/pdf", data: source.data },
-      };
-    case "url_document_source":
-      return { type: "document", source: { type: "url", url: source.url } };
+      return { type: "base64", media_type: "application/pdf", data: source.data };
     case "base64_audio_source":
       return unsupported(request, "audio", "Use Google, or OpenAI's Chat Completions.");
   }

@@ -12,11 +12,11 @@ import type { Params, ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "../shared/connection";
 import { ANTHROPIC_BUDGET, DIALECTS } from "../shared/dialects";
 import { strictAnswerOf } from "../shared/formats";
-import { HistoryEncoder, systemTexts } from "../shared/history";
+import { systemTexts } from "../shared/history";
 import { BUDGET_SHARES, DEFAULT_MAX_TOKENS, paramsWithout, unsupported } from "../shared/params";
 import type { StrictSchema } from "../shared/strict-schema";
 import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
-import { MESSAGES_HISTORY } from "./encode-messages";
+import { history } from "./encode-messages";
 
 const CURRENT_VERSION = "2026-10-21";
 // The current API version refuses sampling params, even for the models that have them, so they need this one.
@@ -37,7 +37,6 @@ type Fields = Omit<MessageCreateParams, "messages"> & {
 export class MessagesEncoder {
   /** Tools whose strict schemas the server found too large together. They go as they are, unless they insist. */
   readonly tooLarge = new WeakSet<ToolSpec>();
-  readonly #history = new HistoryEncoder(MESSAGES_HISTORY);
   readonly #tools = new ToolEncoder(({ name, description }, parameters, isStrict): Tool => ({
     name,
     description,
@@ -112,12 +111,12 @@ export class MessagesEncoder {
   #messages(request: ProviderRequest): (Items | string)[] {
     const { messages } = request;
     if (messages.at(-1)?.role !== "user" || !messages.some(({ role }) => role === "assistant"))
-      return this.#history.encode(request);
-    const [last] = this.#history.items(request, messages.length - 1) as [
+      return history.encode(request);
+    const [last] = history.items(request, messages.length - 1) as [
       MessageParam & { content: ContentBlockParam[] },
     ];
     Object.assign(last.content.at(-1)!, { cache_control: CACHE });
-    return [...this.#history.encode(request, messages.length - 1), JSON.stringify(last)];
+    return [...history.encode(request, messages.length - 1), JSON.stringify(last)];
   }
 
   #fields(request: ProviderRequest, answer: StrictSchema | undefined): Fields {
@@ -135,7 +134,7 @@ export class MessagesEncoder {
     ]);
 
     // A turn of tool calls that another model began has no signed thinking, which a budget requires.
-    const reply = this.#history.replyAt(request, messages.length - 2);
+    const reply = history.replyAt(request, messages.length - 2);
     const isUnsigned = traits.thinking === "budget" && !reply.raw && reply.calls.length > 0;
     const thinking = isUnsigned
       ? {}

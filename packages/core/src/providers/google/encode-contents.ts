@@ -4,13 +4,13 @@ import type { Media } from "../../messages/media";
 import { parseExact } from "../../schema/exact-numbers";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
-import type { HistoryCodec } from "../shared/history";
+import { HistoryEncoder } from "../shared/history";
 import { unsupported } from "../shared/params";
 
 // What Google documents for calls that another model made, which have no signature.
 const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 
-export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
+export const history = new HistoryEncoder<{ parts: readonly Part[] }>({
   callIds: /^/,
   isRaw: ({ parts }) => Array.isArray(parts),
 
@@ -60,7 +60,7 @@ export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
       });
     return wire.length > 0 ? [{ role: "model", parts: wire }] : [];
   },
-};
+});
 
 function argsOf({ args }: ToolCall): Record<string, unknown> {
   return parseExact(args) as Record<string, unknown>;

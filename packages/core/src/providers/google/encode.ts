@@ -14,11 +14,11 @@ import type { Params, ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
 import { strictAnswerOf, takesJsonMode } from "../shared/formats";
-import { HistoryEncoder, systemTexts } from "../shared/history";
+import { systemTexts } from "../shared/history";
 import { BUDGET_SHARES, DEFAULT_MAX_TOKENS, paramsWithout, unsupported } from "../shared/params";
 import { toStrictSchema } from "../shared/strict-schema";
 import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
-import { GEMINI_HISTORY } from "./encode-contents";
+import { history } from "./encode-contents";
 
 const WEB_SEARCH = JSON.stringify({ googleSearch: {} } satisfies Tool);
 
@@ -39,7 +39,6 @@ interface Fields {
 }
 
 export class GeminiEncoder {
-  readonly #history = new HistoryEncoder(GEMINI_HISTORY);
   readonly #tools = new ToolEncoder(
     ({ name, description }, parametersJsonSchema): FunctionDeclaration => ({
       name,
@@ -84,7 +83,7 @@ export class GeminiEncoder {
       },
     };
     return writeBody(fields, this.connection.extras(request), {
-      contents: listOf(this.#history.encode(request)),
+      contents: listOf(history.encode(request)),
       tools: request.webSearch ? withItem(tools, WEB_SEARCH) : tools,
     });
   }

@@ -6,8 +6,9 @@ import {
   UsageError,
 } from "../../errors";
 import type { ProviderOptions, ProviderRequest } from "../provider";
+import type { ReplyReader } from "../shared/reply-reader";
 import type { Body } from "./body";
-import { Exchange, type Reader, type Transport } from "./exchange";
+import { Exchange, type Transport } from "./exchange";
 import { fetchTransport } from "./fetch-transport";
 import { nodeTransport } from "./node-transport";
 
@@ -66,7 +67,7 @@ export class Endpoint {
     });
   }
 
-  post(body: Body, request: ProviderRequest, reader: Reader): Promise<void> {
+  post(body: Body, request: ProviderRequest, reader: ReplyReader): Promise<void> {
     if (request.signal?.aborted) return Promise.reject(new AbortError(request.signal));
     return new Promise((resolve, reject) => {
       const exchange = new Exchange(this, request, reader, resolve, reject);

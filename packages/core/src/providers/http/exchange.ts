@@ -1,5 +1,6 @@
 import { AbortError, ConnectionError, onAbort, TimeoutError, UsageError } from "../../errors";
 import type { ProviderOptions, ProviderRequest } from "../provider";
+import type { ReplyReader } from "../shared/reply-reader";
 import type { Body } from "./body";
 import type { Endpoint } from "./endpoint";
 
@@ -13,14 +14,6 @@ export interface ReplyHead {
   readonly header: (name: string) => string | undefined;
 }
 
-/** Takes a reply as it comes. Whatever it throws ends the exchange. */
-export interface Reader {
-  head(head: ReplyHead): void;
-  /** Given a promise back, the transport reads no more until it resolves. */
-  data(bytes: Uint8Array): Promise<void> | undefined;
-  end(): void;
-}
-
 /**
  * Starts a POST and returns a function that cancels it. It never follows a redirect, which would
  * carry the key to wherever the server points.
@@ -32,7 +25,7 @@ export type Transport = (
 ) => () => void;
 
 /** One request in flight: it passes the reply to a reader, within the limits of size and time. */
-export class Exchange implements Reader {
+export class Exchange {
   #isOver = false;
   #isUnread = false;
   #size = 0;
@@ -44,7 +37,7 @@ export class Exchange implements Reader {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly request: ProviderRequest,
-    private readonly reader: Reader,
+    private readonly reader: ReplyReader,
     private readonly resolve: () => void,
     private readonly reject: (error: unknown) => void,
   ) {}
@@ -68,6 +61,7 @@ export class Exchange implements Reader {
     this.#attempt(() => this.reader.head(head));
   }
 
+  /** Given a promise back, the transport reads no more until it resolves. */
   data(bytes: Uint8Array): Promise<void> | undefined {
     return this.#attempt(() => this.#read(bytes));
   }

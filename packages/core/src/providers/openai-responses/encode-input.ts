@@ -6,11 +6,11 @@ import type {
 import type { Text } from "../../messages/content";
 import type { Media } from "../../messages/media";
 import type { ProviderRequest } from "../provider";
-import type { HistoryCodec } from "../shared/history";
+import { HistoryEncoder } from "../shared/history";
 import { unsupported } from "../shared/params";
 import { fileOf, imageUrl, resultContent } from "../shared/media";
 
-export const RESPONSES_HISTORY: HistoryCodec<{ output: readonly ResponseOutputItem[] }> = {
+export const history = new HistoryEncoder<{ output: readonly ResponseOutputItem[] }>({
   callIds: /^.{1,64}$/s,
   needsUniqueIds: true,
   // Nothing is stored, so an item that refers to reasoning which did not come back cannot be replayed.
@@ -54,7 +54,7 @@ export const RESPONSES_HISTORY: HistoryCodec<{ output: readonly ResponseOutputIt
         ) as ResponseInputItem;
       });
   },
-};
+});
 
 function encodePart(part: Text | Media, request: ProviderRequest): ResponseInputContent {
   if (part.type === "text") return { type: "input_text", text: part.text };

@@ -9,15 +9,13 @@ import type { ProviderRequest } from "../provider";
 import type { Connection } from "../shared/connection";
 import { DIALECTS } from "../shared/dialects";
 import { openAIFormat } from "../shared/formats";
-import { HistoryEncoder } from "../shared/history";
 import { openAIEffort, paramsWithout } from "../shared/params";
 import { strictSchemaOf, ToolEncoder } from "../shared/tools";
-import { RESPONSES_HISTORY } from "./encode-input";
+import { history } from "./encode-input";
 
 const WEB_SEARCH = JSON.stringify({ type: "web_search" } satisfies WebSearchTool);
 
 export class ResponsesEncoder {
-  readonly #history = new HistoryEncoder(RESPONSES_HISTORY);
   // `strict` is always sent, since its absence means true.
   readonly #tools = new ToolEncoder(({ name, description }, parameters, strict): FunctionTool => ({
     type: "function",
@@ -35,7 +33,7 @@ export class ResponsesEncoder {
     );
 
     return writeBody(fieldsOf(request), this.connection.extras(request), {
-      input: listOf(this.#history.encode(request)),
+      input: listOf(history.encode(request)),
       tools: request.webSearch ? withItem(tools, WEB_SEARCH) : tools,
     });
   }

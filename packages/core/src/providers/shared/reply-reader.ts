@@ -4,7 +4,7 @@ import { JsonSource } from "../../schema/exact-numbers";
 import { isRecord } from "../../schema/json-schema";
 import { parseJson } from "../../schema/json-text";
 import type { Endpoint } from "../http/endpoint";
-import type { Reader, ReplyHead } from "../http/exchange";
+import type { ReplyHead } from "../http/exchange";
 import { statusError } from "../http/status-errors";
 import type { ProviderRequest } from "../provider";
 import type { Decoder } from "./decoder";
@@ -16,8 +16,8 @@ const MAX_LINES_PER_EVENT = 100_000;
 // Making a decoder costs more than decoding a usual reply.
 const WHOLE_UTF8 = new TextDecoder();
 
-/** Reads one HTTP reply: an error, a JSON body or server-sent events. */
-export class ReplyReader implements Reader {
+/** Reads one HTTP reply: an error, a JSON body or server-sent events. Whatever it throws ends the exchange. */
+export class ReplyReader {
   /** A stream is decoded as it comes, and any other reply at its end. */
   #utf8: InstanceType<typeof TextDecoder> | undefined;
   readonly #pieces: Uint8Array[] = [];
