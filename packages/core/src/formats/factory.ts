@@ -3,14 +3,13 @@ import { isStandard } from "../schema/explicit-schema";
 import type { FromJsonSchema } from "../schema/from-json-schema";
 import { isRecord, type JsonSchema, withoutUndefined } from "../schema/json-schema";
 import type { Signature } from "../schema/signature";
-import { askCompiler, captureCallSite } from "../tools/signatures";
+import { askCompiler, captureCallSite, once } from "../tools/signatures";
 import { compiledSchema, explicitSchema } from "./answer-schema";
 import {
   Format,
   type FormatOptions,
   type FormatParts,
   type FormatSpec,
-  once,
   partsOf,
   toFormat,
 } from "./format";

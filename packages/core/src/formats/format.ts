@@ -3,7 +3,7 @@ import { ANSWER_TOOL, type FormattingMode } from "../messages/content";
 import { isStandard, type StandardSchema } from "../schema/explicit-schema";
 import type { JsonSchema } from "../schema/json-schema";
 import type { AnyFunction } from "../tools/function-tool";
-import { askCompiler, captureCallSite, stampedSignature } from "../tools/signatures";
+import { askCompiler, captureCallSite, once, stampedSignature } from "../tools/signatures";
 import { type AnswerSchema, compiledSchema, explicitSchema } from "./answer-schema";
 
 /** A class whose instance the model is to describe. Its fields, JSDoc and class-validator rules are the schema. */
@@ -107,11 +107,6 @@ export function inMode<Answer>(
   return mode === undefined || mode === format.mode
     ? format
     : new Format({ ...partsOf(format), mode });
-}
-
-export function once<Value>(make: () => Value): () => Value {
-  let made: Value | undefined;
-  return () => (made ??= make());
 }
 
 const schemas = new WeakMap<object, AnswerSchema>();

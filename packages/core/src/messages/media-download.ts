@@ -1,17 +1,16 @@
 import { untilAborted } from "../errors";
 import { decompressed } from "./decompressed";
 import type { AddressPolicy } from "./media-addresses";
+import type { DownloadOptions } from "./media-bytes";
 
 const MAX_REDIRECTS = 20;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 // Some hosts refuse a request that names no client.
 const DEFAULT_HEADERS = { accept: "*/*", "user-agent": "toolscope" };
 
-export interface Download {
+interface Download extends Pick<DownloadOptions, "headers" | "fetch"> {
   readonly policy: AddressPolicy;
   readonly signal: AbortSignal;
-  readonly headers: Readonly<Record<string, string>> | undefined;
-  readonly fetch: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
 }
 
 interface Fetched {

@@ -4,7 +4,7 @@ import { checkInjected, DECLARATIONS, describeMethod } from "../execution/nest-m
 import type { SubAgent } from "../execution/runnable";
 import type { Signature } from "../schema/signature";
 import { Definition, shapeOf, type ToolOptions } from "./definition";
-import { askCompiler, type CallSite, stampedSignature } from "./signatures";
+import { askCompiler, type CallSite, once, stampedSignature } from "./signatures";
 
 // Standard decorators are not given their class. The metadata object is the only link to it, and
 // tsc makes one only where this symbol exists.
@@ -94,11 +94,6 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
         ...declaration.options,
       };
       const Class = lineage[0] as ServiceClass;
-      const define = (): Definition => {
-        const signature = signatureOf(declaration, owner, lineage);
-        if (!isStatic) checkInjected(owner, key, signature.bindings);
-        return new Definition(shapeOf(signature), options);
-      };
       const methods = [
         ...new Set([
           ...(members.get(key)?.methods ?? []),
@@ -106,15 +101,17 @@ function findMembers(lineage: readonly Class[], isStatic: boolean): Map<string, 
           ...versionsOf(declaration, lineage),
         ]),
       ];
-      let definition: Definition | undefined;
-      let described: Method | undefined;
       members.set(key, {
         key,
         options,
         methods,
         subAgent: () => declaration.subAgentIn(lineage),
-        definition: () => (definition ??= define()),
-        described: () => (described ??= describeMethod("tool", { key, Class, methods })),
+        definition: once(() => {
+          const signature = signatureOf(declaration, owner, lineage);
+          if (!isStatic) checkInjected(owner, key, signature.bindings);
+          return new Definition(shapeOf(signature), options);
+        }),
+        described: once(() => describeMethod("tool", { key, Class, methods })),
       });
     }
   }

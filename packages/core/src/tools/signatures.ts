@@ -29,6 +29,12 @@ export function captureCallSite(above: (...args: never[]) => unknown, frames = 1
   return site;
 }
 
+/** Puts off work, such as finding a signature, until it is first needed. */
+export function once<Value>(make: () => Value): () => Value {
+  let made: Value | undefined;
+  return () => (made ??= make());
+}
+
 /** @param member A tool's key. Without one, it gives the class's signature as a format. */
 export function stampedSignature(owner: object, member?: string): Signature | undefined {
   const stamp = member === undefined ? FORMAT_STAMP : TOOL_STAMP;

@@ -81,12 +81,7 @@ export function strictObstacles(
 function rewriteRoot(root: JsonSchema, dialect: Dialect): StrictSchema {
   const counts = { properties: 0, enumValues: 0, optional: 0, unions: 0 };
   let drawback: string | undefined;
-  const {
-    maxDepth = Infinity,
-    maxProperties = Infinity,
-    maxEnumValues = Infinity,
-    openShapes,
-  } = dialect;
+  const { maxDepth = Infinity, openShapes } = dialect;
 
   function rewrite(given: Subschema, path: string, depth: number): JsonSchema {
     const refuse = (reason: string): Obstacle => new Obstacle(`${path || "its schema"} ${reason}`);
@@ -167,6 +162,7 @@ function rewriteRoot(root: JsonSchema, dialect: Dialect): StrictSchema {
   }
 
   const schema = rewrite(root, "", 0);
+  const { maxProperties = Infinity, maxEnumValues = Infinity } = dialect;
   if (counts.properties > maxProperties)
     throw new Obstacle(`it has over ${maxProperties} properties`);
   if (counts.enumValues > maxEnumValues)
