@@ -6,23 +6,17 @@ import type {
   ToolChoice,
   WebSearchTool20250305,
 } from "@anthropic-ai/sdk/resources/messages";
-import { type Body, type Items, listOf, textOf } from "../http/body";
+import { type Body, type Items, listOf, textOf, writeBody } from "../http/body";
 import { traitsOf } from "../model-table";
 import type { Params, ProviderRequest, ToolSpec } from "../provider";
 import type { Connection } from "../shared/connection";
 import { ANTHROPIC_BUDGET, DIALECTS } from "../shared/dialects";
 import { strictAnswerOf } from "../shared/formats";
-import { HistoryEncoder, systemTexts } from "../shared/history";
-import {
-  BUDGET_SHARES,
-  DEFAULT_MAX_TOKENS,
-  paramsWithout,
-  unsupported,
-  writeBody,
-} from "../shared/params";
+import { systemTexts } from "../shared/history";
+import { BUDGET_SHARES, DEFAULT_MAX_TOKENS, paramsWithout, unsupported } from "../shared/params";
 import type { StrictSchema } from "../shared/strict-schema";
 import { cannotBeStrict, strictSchemaOf, ToolEncoder } from "../shared/tools";
-import { MESSAGES_HISTORY } from "./encode-messages";
+import { history } from "./encode-messages";
 
 const CURRENT_VERSION = "2026-10-21";
 // The current API version refuses sampling params, even for the models that have them, so they need this one.
@@ -41,7 +35,8 @@ type Fields = Omit<MessageCreateParams, "messages"> & {
 };
 
 export class MessagesEncoder {
-  readonly #history = new HistoryEncoder(MESSAGES_HISTORY);
+  /** Tools whose strict schemas the server found too large together. They go as they are, unless they insist. */
+  readonly tooLarge = new WeakSet<ToolSpec>();
   readonly #tools = new ToolEncoder(({ name, description }, parameters, isStrict): Tool => ({
     name,
     description,
@@ -51,17 +46,13 @@ export class MessagesEncoder {
 
   constructor(private readonly connection: Connection) {}
 
-  /**
-   * @param notStrict Tools to send as they are, unless they insist.
-   * @param soFar The blocks of a turn that the server has paused.
-   */
+  /** @param soFar The blocks of a turn that the server has paused. */
   encode(
     request: ProviderRequest,
-    notStrict: WeakSet<ToolSpec>,
     soFar: readonly object[],
   ): { body: Body; version: string; strictByDefault: ToolSpec[] } {
     const answer = strictAnswerOf(request, DIALECTS.anthropic);
-    const strict = this.#chooseStrict(request, notStrict, answer);
+    const strict = this.#chooseStrict(request, answer);
     const tools: (Items | string)[] = this.#tools.encode(request.tools, (tool) => strict.get(tool));
     if (request.webSearch) tools.push(WEB_SEARCH);
     if (tools.length > 0)
@@ -88,7 +79,6 @@ export class MessagesEncoder {
   /** The budget is for the whole request. The format is served first, and then tools that insist. */
   #chooseStrict(
     request: ProviderRequest,
-    notStrict: WeakSet<ToolSpec>,
     answer: StrictSchema | undefined,
   ): Map<ToolSpec, StrictSchema> {
     const chosen = new Map<ToolSpec, StrictSchema>();
@@ -96,10 +86,8 @@ export class MessagesEncoder {
     left.optional -= answer?.optional ?? 0;
     left.unions -= answer?.unions ?? 0;
     const insisting = request.tools.filter(({ strict }) => strict);
-    for (const tool of [
-      ...insisting,
-      ...request.tools.filter((each) => !each.strict && !notStrict.has(each)),
-    ]) {
+    const others = request.tools.filter((tool) => !tool.strict && !this.tooLarge.has(tool));
+    for (const tool of [...insisting, ...others]) {
       const schema = strictSchemaOf(tool, DIALECTS.anthropic, this.connection, request);
       if (!schema) continue;
       if (left.tools >= 1 && left.optional >= schema.optional && left.unions >= schema.unions) {
@@ -123,12 +111,12 @@ export class MessagesEncoder {
   #messages(request: ProviderRequest): (Items | string)[] {
     const { messages } = request;
     if (messages.at(-1)?.role !== "user" || !messages.some(({ role }) => role === "assistant"))
-      return this.#history.encode(request);
-    const [last] = this.#history.items(request, messages.length - 1) as [
+      return history.encode(request);
+    const [last] = history.items(request, messages.length - 1) as [
       MessageParam & { content: ContentBlockParam[] },
     ];
     Object.assign(last.content.at(-1)!, { cache_control: CACHE });
-    return [...this.#history.encode(request, messages.length - 1), JSON.stringify(last)];
+    return [...history.encode(request, messages.length - 1), JSON.stringify(last)];
   }
 
   #fields(request: ProviderRequest, answer: StrictSchema | undefined): Fields {
@@ -146,7 +134,7 @@ export class MessagesEncoder {
     ]);
 
     // A turn of tool calls that another model began has no signed thinking, which a budget requires.
-    const reply = this.#history.replyAt(request, messages.length - 2);
+    const reply = history.replyAt(request, messages.length - 2);
     const isUnsigned = traits.thinking === "budget" && !reply.raw && reply.calls.length > 0;
     const thinking = isUnsigned
       ? {}

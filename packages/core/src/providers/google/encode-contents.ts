@@ -4,17 +4,15 @@ import type { Media } from "../../messages/media";
 import { parseExact } from "../../schema/exact-numbers";
 import { traitsOf } from "../model-table";
 import type { ProviderRequest } from "../provider";
-import type { HistoryCodec } from "../shared/history";
+import { HistoryEncoder } from "../shared/history";
 import { unsupported } from "../shared/params";
 
 // What Google documents for calls that another model made, which have no signature.
 const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 
-export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
+export const history = new HistoryEncoder<{ parts: readonly Part[] }>({
   callIds: /^/,
   isRaw: ({ parts }) => Array.isArray(parts),
-  // System messages go in a field of their own, and not in the history.
-  system: () => [],
 
   user({ content }, { calls, raw }, request): Content[] {
     const ownCalls = raw?.parts.flatMap(({ functionCall }) => functionCall ?? []);
@@ -55,18 +53,14 @@ export const GEMINI_HISTORY: HistoryCodec<{ parts: readonly Part[] }> = {
       raw?.parts.filter((part) => part.text !== "" || part.thoughtSignature).map(asWritten) ??
       parts.map((part): Part => {
         if (part.type === "text") return { text: part.text };
-        const functionCall = {
-          name: part.name,
-          args: argsOf(part),
-        };
         return {
-          functionCall,
+          functionCall: { name: part.name, args: argsOf(part) },
           thoughtSignature: part === calls[0] ? FOREIGN_SIGNATURE : undefined,
         };
       });
     return wire.length > 0 ? [{ role: "model", parts: wire }] : [];
   },
-};
+});
 
 function argsOf({ args }: ToolCall): Record<string, unknown> {
   return parseExact(args) as Record<string, unknown>;

@@ -1,14 +1,16 @@
-import { AbortError, ConnectionError, safeAddress, Secrets, UsageError } from "../../errors";
+import {
+  AbortError,
+  ResponseValidationError,
+  safeAddress,
+  Secrets,
+  UsageError,
+} from "../../errors";
 import type { ProviderOptions, ProviderRequest } from "../provider";
+import type { ReplyReader } from "../shared/reply-reader";
 import type { Body } from "./body";
-import { Exchange, type Reader } from "./exchange";
+import { Exchange, type Transport } from "./exchange";
 import { fetchTransport } from "./fetch-transport";
 import { nodeTransport } from "./node-transport";
-import type { Transport } from "./transport";
-
-const DEFAULT_TIMEOUT_MS = 600_000;
-// Reasoning models can think for minutes before their first event.
-const DEFAULT_STALL_TIMEOUT_MS = 300_000;
 
 /** One URL of a provider, with the credentials for it. They stay in private fields. */
 export class Endpoint {
@@ -35,7 +37,7 @@ export class Endpoint {
     this.#transport =
       hasNodeClient && !options.fetch
         ? nodeTransport(url, options.ca)
-        : fetchTransport(options.fetch ?? fetch);
+        : fetchTransport(url, options.fetch ?? fetch);
 
     const headers = Object.entries({ ...authHeaders, ...options.headers });
     for (const [name, value] of headers) {
@@ -65,34 +67,17 @@ export class Endpoint {
     });
   }
 
-  post(body: Body, request: ProviderRequest, reader: Reader): Promise<void> {
-    const { signal, stream } = request;
-    if (signal?.aborted) return Promise.reject(new AbortError(signal));
-    const { timeoutMs: wholeMs = DEFAULT_TIMEOUT_MS, stallTimeoutMs = DEFAULT_STALL_TIMEOUT_MS } =
-      this.#options;
+  post(body: Body, request: ProviderRequest, reader: ReplyReader): Promise<void> {
+    if (request.signal?.aborted) return Promise.reject(new AbortError(request.signal));
     return new Promise((resolve, reject) => {
       const exchange = new Exchange(this, request, reader, resolve, reject);
-      const cancel = this.#transport({ url: this.#url, headers: this.#headers, body }, exchange);
-      exchange.watch(
-        cancel,
-        signal,
-        request.timeoutMs ?? (stream ? undefined : wholeMs),
-        stream ? stallTimeoutMs : undefined,
-      );
+      exchange.watch(this.#transport(this.#headers, body, exchange), this.#options);
     });
   }
 
-  connectionError(thrown: unknown, request: ProviderRequest): ConnectionError {
-    const cause = this.secretsOf(request).causeFrom(thrown);
-    const remedy = /CERT|SIGNATURE/.test(cause.code ?? "")
-      ? "If the server has a private CA, give it as the provider's ca, or set NODE_EXTRA_CA_CERTS."
-      : "Check the network and the provider's baseUrl.";
-    return new ConnectionError(
-      `The connection to ${this.address} failed: ${cause.message}. ${remedy}`,
-      {
-        provider: this.provider,
-        cause,
-      },
-    );
+  /** The error for a reply that is past a limit, such as "100 events". */
+  tooMuch(limit: string): ResponseValidationError {
+    const message = `${this.address} sent more than ${limit}. Check the provider's baseUrl.`;
+    return new ResponseValidationError(message, { provider: this.provider });
   }
 }
