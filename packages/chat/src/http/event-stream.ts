@@ -26,16 +26,16 @@ export function eventStream(
 
 async function* texts(
   protocol: Protocol,
-  { exchange, shown, batches }: Following,
+  { exchanges, isReplay, shown, batches }: Following,
   ids: StreamIds,
   report: (error: unknown) => void,
 ): AsyncGenerator<string, void> {
-  const encoder = protocol.encoder(exchange, ids);
+  const encoder = protocol.encoder(exchanges, ids);
   const take = (): string =>
     encoder.take().reduce<string>((text, event) => `${text}data: ${JSON.stringify(event)}\n\n`, "");
   for (const update of shown) encoder.read(update);
   encoder.take();
-  encoder.open();
+  encoder.open(isReplay);
   yield take();
 
   let sentAt = Date.now();

@@ -31,13 +31,18 @@ export abstract class Encoder<Event> {
   protected end: EndEntry | undefined;
   /** The calls that the latest run has paused for. */
   protected asked: readonly Call[] = [];
+  /** The whole replies that it has read. */
+  protected readonly replies: ReplyEntry[] = [];
   #events: Event[] = [];
   readonly #open = new Map<string, OpenReply>();
 
   constructor(protected readonly exchange: Exchange) {}
 
-  /** Begins a stream. What was read before is taken as shown. */
-  abstract open(): void;
+  /**
+   * Begins a stream. What was read before is taken as shown.
+   * @param isReplay Whether the client may have loaded some of what follows.
+   */
+  abstract open(isReplay: boolean): void;
   /** Ends a stream. */
   abstract close(): void;
   protected abstract partStarted(part: Part): void;
@@ -119,6 +124,7 @@ export abstract class Encoder<Event> {
 
   /** What was not streamed is played now. Middleware may have put other calls in the place of those that were. */
   #readReply(entry: ReplyEntry): void {
+    this.replies.push(entry);
     const streamed = this.#open.get(entry.id);
     if (streamed?.part) this.partEnded(streamed.part);
     if (streamed) streamed.part = undefined;

@@ -19,7 +19,8 @@ export interface Protocol {
     runId?: string | undefined;
     command: Command;
   };
-  encoder(exchange: Exchange, ids: StreamIds): Encoder<object>;
+  /** For the last of these exchanges. */
+  encoder(exchanges: readonly Exchange[], ids: StreamIds): Encoder<object>;
   /** A chat, as the client takes it when a page loads. */
   show(exchanges: readonly Exchange[]): { messages: object[] };
 }

@@ -28,7 +28,10 @@ export type Update =
 
 /** One reader's view of a run. */
 export interface Following {
-  readonly exchange: Exchange;
+  /** The run belongs to the last of them. */
+  readonly exchanges: readonly Exchange[];
+  /** Whether it begins at the user's message, as after a reload. */
+  readonly isReplay: boolean;
   /** What the browser has already shown. */
   readonly shown: readonly Update[];
   /** The rest, until the run ends. An empty batch only says that it is still going. */
@@ -44,8 +47,8 @@ export class Feed {
   #isClosed = false;
   #arrival: Gate | undefined;
 
-  constructor(private readonly exchange: Exchange) {
-    this.#updates = [...exchange.entries];
+  constructor(private readonly exchanges: readonly Exchange[]) {
+    this.#updates = [...exchanges.at(-1)!.entries];
     this.#earlier = this.#updates.length;
   }
 
@@ -70,10 +73,10 @@ export class Feed {
     this.wake();
   }
 
-  /** @param isReplay Whether the browser also needs what came before this run, as after a reload. */
   follow(isReplay: boolean): Following {
     const start = isReplay ? 0 : this.#earlier;
-    return { exchange: this.exchange, shown: this.#slice(0, start), batches: this.#from(start) };
+    const { exchanges } = this;
+    return { exchanges, isReplay, shown: this.#slice(0, start), batches: this.#from(start) };
   }
 
   async *#from(start: number): AsyncGenerator<readonly Update[]> {

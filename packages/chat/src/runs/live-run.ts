@@ -43,7 +43,7 @@ export class LiveRun {
   ) {
     const { transcript, call } = admitted;
     this.#exchange = transcript.latest!;
-    this.feed = new Feed(this.#exchange);
+    this.feed = new Feed(transcript.exchanges);
     this.#recorder = new Recorder(transcript, call.toolkit, {
       record: (entry) => this.#record(entry),
       show: (update) => this.feed.push(update),

@@ -1,7 +1,6 @@
 // What one process can do about a run in another: follow it and stop it, both through the store.
 import { setTimeout as sleep } from "node:timers/promises";
 import { recovery } from "../log/closing";
-import type { Exchange } from "../log/exchange";
 import { type Entry, leaseOn, revised } from "../log/form";
 import { NO_ENTRIES, type OpenChat } from "../log/reading";
 import type { ChatHead, ChatStore } from "../stores/store";
@@ -9,16 +8,16 @@ import type { Following } from "./feed";
 
 /** Gives the latest exchange from its start, and then each step as it is stored. */
 export function followStored(store: ChatStore, chat: OpenChat, pollMs: number): Following {
-  const exchange = chat.transcript.latest!;
-  return { exchange, shown: [], batches: poll(store, chat, exchange, pollMs) };
+  const { exchanges } = chat.transcript;
+  return { exchanges, isReplay: true, shown: [], batches: poll(store, chat, pollMs) };
 }
 
 async function* poll(
   store: ChatStore,
-  { head, position }: OpenChat,
-  exchange: Exchange,
+  { head, position, transcript }: OpenChat,
   pollMs: number,
 ): AsyncGenerator<readonly Entry[]> {
+  const exchange = transcript.latest!;
   yield [...exchange.entries];
   for (let from = position; exchange.status === "running";) {
     await sleep(pollMs);

@@ -4,6 +4,7 @@ import type { ReplyPlace } from "../../runs/feed";
 import { DROPPED, Encoder, modelTextOf, type Part } from "../encoder";
 import type { StreamIds } from "../protocol";
 import { type AgUiEvent, interruptsIn } from "./events";
+import { toAgUiMessages } from "./messages";
 
 /** Each reply is one assistant message, and a sub-agent's run has the id of its call. */
 export class AgUiEncoder extends Encoder<AgUiEvent> {
@@ -15,15 +16,19 @@ export class AgUiEncoder extends Encoder<AgUiEvent> {
   /** The client tools' calls that this stream's own client has answered. */
   #answered = new Set<Call>();
 
-  constructor(exchange: Exchange, { chatId, runId = crypto.randomUUID() }: StreamIds) {
-    super(exchange);
+  constructor(
+    private readonly exchanges: readonly Exchange[],
+    { chatId, runId = crypto.randomUUID() }: StreamIds,
+  ) {
+    super(exchanges.at(-1)!);
     this.#ids = { threadId: chatId, runId };
   }
 
-  open(): void {
+  open(isReplay: boolean): void {
     this.#subAgents.clear();
     this.#answered = new Set(this.#asked.filter(({ answer }) => answer?.output));
     this.emit({ type: "RUN_STARTED", ...this.#ids });
+    if (isReplay) this.#takeBack();
   }
 
   close(): void {
@@ -101,9 +106,16 @@ export class AgUiEncoder extends Encoder<AgUiEvent> {
     this.#send({ parent: call.parent?.id }, result(call.id, text));
   }
 
-  /** An event cannot take a message back, so a page is told which one does not count. */
-  protected restarted(reply: ReplyPlace): void {
-    this.#send(reply, { type: "CUSTOM", name: "retry", value: { messageId: reply.id } });
+  protected restarted({ parent }: ReplyPlace): void {
+    // Beside a sub-agent, others may be in the middle of a message.
+    if (!parent) this.#takeBack();
+  }
+
+  /** Leaves the client only the replies that this stream has had whole, since it appends to a message that it has. */
+  #takeBack(): void {
+    const earlier = this.exchanges.slice(0, -1).flatMap((exchange) => toAgUiMessages(exchange));
+    const messages = [...earlier, ...toAgUiMessages(this.exchange, this.replies)];
+    this.emit({ type: "MESSAGES_SNAPSHOT", messages });
   }
 
   #outcome(): object {

@@ -9,9 +9,9 @@ export const AG_UI: Protocol = {
   headers: {},
   trailer: "",
   readRequest,
-  encoder: (exchange, ids) => new AgUiEncoder(exchange, ids),
+  encoder: (exchanges, ids) => new AgUiEncoder(exchanges, ids),
   show: (exchanges) => ({
-    messages: exchanges.flatMap(toAgUiMessages),
+    messages: exchanges.flatMap((exchange) => toAgUiMessages(exchange)),
     interrupts: interruptsIn(exchanges.at(-1)!.waiting),
   }),
 };

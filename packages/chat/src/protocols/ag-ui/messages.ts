@@ -4,11 +4,13 @@ import { partId, type ReplyEntry } from "../../log/form";
 import { modelTextOf } from "../encoder";
 import { showUserMessage, type WirePart } from "../files";
 
-export function toAgUiMessages(exchange: Exchange): object[] {
+export function toAgUiMessages(
+  exchange: Exchange,
+  replies: readonly ReplyEntry[] = exchange.entries.filter((entry) => entry.type === "reply"),
+): object[] {
   const parts = showUserMessage(exchange.user);
   const isText = parts.every((part) => typeof part === "string");
   const content = isText ? parts.join("\n") : parts.map(toContentPart);
-  const replies = exchange.entries.filter((entry) => entry.type === "reply");
   return [
     { id: exchange.user.id, role: "user", content },
     ...replies.flatMap((reply) => messagesOf(reply, exchange)),

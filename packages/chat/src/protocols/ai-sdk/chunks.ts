@@ -23,6 +23,7 @@ export type UIChunk =
   | { readonly type: "start"; readonly messageId: string }
   | { readonly type: "start-step" | "finish-step" | "abort" }
   | { readonly type: "finish"; readonly finishReason: string }
+  | { readonly type: "message-metadata"; readonly messageMetadata: object }
   | { readonly type: "error"; readonly errorText: string }
   | { readonly type: `${"text" | "reasoning"}-${"start" | "end"}`; readonly id: string }
   | { readonly type: "text-delta" | "reasoning-delta"; readonly id: string; readonly delta: string }

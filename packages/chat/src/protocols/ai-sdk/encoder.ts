@@ -43,7 +43,11 @@ export class UIMessageEncoder extends Encoder<UIChunk> {
   close(): void {
     const { status, notice } = this.end ?? {};
     // A client that finds only finished calls in the last step would post them by itself.
-    if (status && this.#step.size > 0) this.#startStep();
+    const endsInCalls = status && this.#step.size > 0;
+    if (endsInCalls) this.#startStep();
+    // It takes that step into its message only with the next change.
+    if (status && (endsInCalls || status !== "done"))
+      this.emit({ type: "message-metadata", messageMetadata: { status } });
     if (this.#isStepOpen) this.emit({ type: "finish-step" });
     if (notice) return this.emit({ type: "error", errorText: notice });
     if (status === "aborted") return this.emit({ type: "abort" });
@@ -52,7 +56,7 @@ export class UIMessageEncoder extends Encoder<UIChunk> {
   }
 
   protected partStarted({ id, reply, kind, name, role }: Part): void {
-    if (reply.parent) return;
+    if (reply.parent) return this.callStarted(this.callOf(reply.parent));
     if (this.#replyId !== reply.id) {
       [this.#replyId, this.#hasCallThatMayWait] = [reply.id, false];
       this.#startStep();

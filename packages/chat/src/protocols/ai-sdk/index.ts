@@ -8,6 +8,6 @@ export const AI_SDK: Protocol = {
   headers: { "x-vercel-ai-ui-message-stream": "v1" },
   trailer: "data: [DONE]\n\n",
   readRequest,
-  encoder: (exchange) => new UIMessageEncoder(exchange, true),
+  encoder: (exchanges) => new UIMessageEncoder(exchanges.at(-1)!, true),
   show: (exchanges) => ({ messages: exchanges.flatMap(toUIMessages) }),
 };

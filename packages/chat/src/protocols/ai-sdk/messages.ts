@@ -16,9 +16,13 @@ export function toUIMessages(exchange: Exchange): object[] {
   const encoder = new UIMessageEncoder(exchange, false);
   for (const entry of exchange.entries) encoder.read(entry);
   encoder.close();
-  const parts = toParts(encoder.take(), exchange);
+  const chunks = encoder.take();
+  const parts = toParts(chunks, exchange);
+  const metadata = chunks.find((chunk) => chunk.type === "message-metadata")?.messageMetadata;
   const asked = { id: user.id, role: "user", parts: content };
-  return parts.length > 0 ? [asked, { id: user.answerId, role: "assistant", parts }] : [asked];
+  return parts.length > 0
+    ? [asked, { id: user.answerId, role: "assistant", metadata, parts }]
+    : [asked];
 }
 
 function toParts(chunks: readonly UIChunk[], exchange: Exchange): UIPart[] {
