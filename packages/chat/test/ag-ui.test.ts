@@ -196,3 +196,13 @@ test("takes files, and answers a known message again", async () => {
   expect(linesOf(model.lastRequest).slice(1)).toEqual(["user: Read.", "user: document"]);
   expect((await loaded()).messages.slice(1)).toMatchObject([{ content: "Still a note." }]);
 });
+
+test("an approval may come with the user's old message, but not with a new one", async () => {
+  const { say, client, connect, shop } = await start([calls(refund), "Done."]);
+  await say("Refund me.");
+  const resuming = approving(client.pendingInterrupts[0]);
+  const fresh = { id: "new", role: "user", content: "And more." };
+  await expect(connect([fresh]).runAgent(resuming)).rejects.toThrow(/one after the other/);
+  await connect(client.messages.slice(0, 1)).runAgent(resuming);
+  expect(shop.log).toHaveLength(1);
+});

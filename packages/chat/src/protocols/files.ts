@@ -51,7 +51,7 @@ function toMedia({ mediaType = "", url = "", base64 }: WireFile): UserPart {
   const data = base64 ?? (/^data:[^,]*;base64,/.test(url) ? url.slice(url.indexOf(",") + 1) : null);
   try {
     if (data === null) {
-      if (!url.startsWith("https://") || kind === "audio")
+      if (!url.startsWith("https://") || !URL.canParse(url) || kind === "audio")
         throw badRequest("A file has no data. Send it as a data: URL in base64, or an https: URL.");
       return (kind === "image" ? llm.Image : llm.Document).fromUrl(url);
     }

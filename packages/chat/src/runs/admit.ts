@@ -10,7 +10,7 @@ import { type ChatKey, openChat } from "../log/reading";
 import { Transcript } from "../log/transcript";
 import type { Agent } from "../options";
 import type { ChatHead, ChatStore } from "../stores/store";
-import { type Command, planDecisions, planMessage } from "./commands";
+import { type Command, meantBy, planDecisions, planMessage } from "./commands";
 import type { Admitted } from "./live-run";
 
 const TITLE_LENGTH = 80;
@@ -24,13 +24,14 @@ export interface AdmitSettings {
 export async function admit(
   { store, agent, leaseMs }: AdmitSettings,
   key: ChatKey,
-  command: Command,
+  given: Command,
   ctx: llm.Context,
 ): Promise<Admitted> {
   const chat = await openChat(store, key);
   if (chat?.lease) throw busy();
-  if (!chat && command.type === "decide") throw noSuchChat();
   const transcript = chat?.transcript ?? new Transcript();
+  const command = meantBy(given, transcript);
+  if (!chat && command.type === "decide") throw noSuchChat();
   const entries: Entry[] = [];
   const add = (added: readonly Entry[]): void => {
     for (const entry of added) {

@@ -26,6 +26,8 @@ export interface DecideCommand {
   readonly type: "decide";
   /** A browser sends its old answers again, so those that nothing waits for are passed over. */
   readonly decisions: readonly ChatDecision[];
+  /** A user's message that came with them, which may be an old one. */
+  readonly message?: UserMessage | undefined;
 }
 
 export type Command = MessageCommand | DecideCommand;
@@ -43,6 +45,15 @@ export function userMessage({
     .map((part) => (part.type === "text" ? { ...part, text: part.text.toWellFormed() } : part));
   if (parts.length === 0) throw badRequest("The message is empty. Give it text or a file.");
   return { id, content: parts, files: files?.length ? files : undefined };
+}
+
+/** A new message closes whatever waits, so denials that come with one add nothing. */
+export function meantBy(command: Command, transcript: Transcript): Command {
+  const { message } = command;
+  if (command.type === "message" || !message || transcript.find(message.id)) return command;
+  if (command.decisions.every((each) => "approved" in each && !each.approved))
+    return { type: "message", message, ifKnown: "refuse" };
+  throw badRequest("The body has both an approval and a new message. Send one after the other.");
 }
 
 /** The message to answer, and the entries that clear the way for it. */

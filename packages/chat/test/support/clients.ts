@@ -32,7 +32,7 @@ export async function until(condition: () => unknown) {
 
 /** One tab that has `useChat` in it, with both stock rules for sending by itself. */
 export function openTab(version: 6 | 7, api: string, options: any = {}) {
-  const { messages = [], id = "c1", headers, ...rest } = options;
+  const { messages = [], id = "c1", headers, fetch, ...rest } = options;
   const sdk = SDKS[version];
   /** Each state that a message has been shown in. */
   const shown: any[] = [];
@@ -55,7 +55,7 @@ export function openTab(version: 6 | 7, api: string, options: any = {}) {
   const tab = new sdk.AbstractChat({
     id,
     state,
-    transport: new sdk.DefaultChatTransport({ api, headers }),
+    transport: new sdk.DefaultChatTransport({ api, headers, fetch }),
     sendAutomaticallyWhen: (chat: any) => sdk.hasDecisions(chat) || sdk.hasOutputs(chat),
     ...rest,
   });

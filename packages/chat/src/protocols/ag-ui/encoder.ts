@@ -32,7 +32,16 @@ export class AgUiEncoder extends Encoder<AgUiEvent> {
   }
 
   close(): void {
-    if (this.end?.notice) return this.emit({ type: "RUN_ERROR", message: this.end.notice });
+    const message = this.end?.notice;
+    // A client forgets its interrupts only when a run finishes, so a resumed one does that before it fails.
+    if (!message || this.#asked.length > 0) this.#finishRun();
+    if (!message) return;
+    if (this.#asked.length > 0)
+      this.emit({ type: "RUN_STARTED", ...this.#ids, runId: crypto.randomUUID() });
+    this.emit({ type: "RUN_ERROR", message });
+  }
+
+  #finishRun(): void {
     // An interrupt names its sub-agent, which has to be known in this stream.
     for (const { parent } of this.asked) this.#enter(parent);
     for (const { id } of [...this.#subAgents].reverse())

@@ -18,17 +18,15 @@ function commandIn(body: Fields): Command {
   );
   const last = messages.at(-1);
   if (last?.role === "user") {
-    // A client has to answer every interrupt before it can go on, and a new message cancels them anyway.
-    if (resumed.some((each) => "approved" in each && each.approved))
-      throw badRequest(
-        "The body has both an approval and a new message. Send one after the other.",
-      );
     const { content } = last;
     const parts =
       typeof content === "string"
         ? [content]
         : listOfObjects(content, "The last message's content").map(contentIn);
-    return { type: "message", message: readUserMessage(last.id, parts), ifKnown: "edit" };
+    const message = readUserMessage(last.id, parts);
+    return resumed.length > 0
+      ? { type: "decide", decisions: resumed, message }
+      : { type: "message", message, ifKnown: "edit" };
   }
   const outputs = messages
     .slice(messages.findLastIndex(({ role }) => role === "user") + 1)
