@@ -1,4 +1,4 @@
-import { BadRequestError } from "../errors";
+import { BadRequestError, ContextLengthError } from "../errors";
 import { type Format, inMode, partsOf } from "../formats/format";
 import { withInstructions } from "../formats/instructions";
 import type { Chunk } from "../messages/chunks";
@@ -32,8 +32,8 @@ export async function sendFormatted<Result>(
   try {
     return await sendIn(best);
   } catch (error) {
-    if (!next || !(error instanceof BadRequestError) || !REFUSED_SCHEMA.test(error.message))
-      throw error;
+    const isRefused = error instanceof BadRequestError && REFUSED_SCHEMA.test(error.message);
+    if (!next || !isRefused || error instanceof ContextLengthError) throw error;
     const result = await sendIn(next);
     refusals.set(schema, (refusals.get(schema) ?? new Set<string>()).add(request.modelId));
     return result;

@@ -71,6 +71,27 @@ export class BadRequestError extends APIError {
   override name = "BadRequestError";
 }
 
+/** What a `ContextLengthError` is made from. */
+export interface ContextLengthErrorOptions extends APIErrorOptions {
+  limitTokens?: number | undefined;
+  inputTokens?: number | undefined;
+}
+
+/** The request is too long for the model, or cannot be shortened to `maxInputTokens`. */
+export class ContextLengthError extends BadRequestError {
+  override name = "ContextLengthError";
+  /** How many tokens would be accepted, if that is known. */
+  readonly limitTokens: number | null;
+  /** How many tokens the request has, if that is known. */
+  readonly inputTokens: number | null;
+
+  constructor(message: string, options: ContextLengthErrorOptions) {
+    super(message, options);
+    this.limitTokens = options.limitTokens ?? null;
+    this.inputTokens = options.inputTokens ?? null;
+  }
+}
+
 /** Status 404: no such model or path. */
 export class NotFoundError extends APIError {
   override name = "NotFoundError";

@@ -40,6 +40,7 @@ export class AnthropicMessages implements Protocol {
       } catch (error) {
         const isOverBudget =
           error instanceof BadRequestError &&
+          error.name !== "ContextLengthError" &&
           /grammar|too (large|complex|many (strict|optional|parameters))/i.test(error.message);
         if (!isOverBudget || strictByDefault.length === 0) throw error;
         for (const tool of request.tools) this.#tooLarge.add(tool);

@@ -2,17 +2,20 @@ import {
   APIError,
   AuthenticationError,
   BadRequestError,
+  ContextLengthError,
   NotFoundError,
   PermissionError,
   RateLimitError,
   ServerError,
 } from "../../errors";
 import type { ProviderRequest } from "../provider";
+import { readOverflow } from "../shared/context-length";
 import type { Failure } from "../shared/failures";
 import type { Endpoint } from "./endpoint";
 import type { ReplyHead } from "./exchange";
 
 const MAX_QUOTED_LENGTH = 500;
+const SHORTEN = "Send less, or give the call maxInputTokens, so that old messages are left out.";
 
 /** The typed error for a status, with the provider's message and a remedy. */
 export function statusError(
@@ -22,7 +25,10 @@ export function statusError(
   { status, header }: ReplyHead,
 ): APIError {
   const { status: statusCode, code } = failure;
-  const [ErrorClass, remedy] = classify(STATUS_OVERRIDES[code ?? ""] ?? statusCode, code);
+  const overflow = readOverflow(statusCode, failure.fields ?? {}, failure.message);
+  const [ErrorClass, remedy] = overflow
+    ? [ContextLengthError, SHORTEN]
+    : classify(STATUS_OVERRIDES[code ?? ""] ?? statusCode, code);
   const secrets = endpoint.secretsOf(request);
   const requestId = header("x-request-id") ?? header("request-id") ?? failure.requestId;
   const quoted = secrets.redact(failure.message, MAX_QUOTED_LENGTH).replace(/[.\s]+$/, "");
@@ -38,6 +44,7 @@ export function statusError(
       requestId: requestId && secrets.redact(requestId, MAX_QUOTED_LENGTH),
       retryAfterMs: waitMs,
       shouldRetry: advice === undefined ? undefined : advice === "true",
+      ...overflow,
     },
   );
 }

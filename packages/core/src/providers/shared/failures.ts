@@ -15,6 +15,8 @@ export interface Failure {
   readonly code: string | undefined;
   readonly requestId: string | undefined;
   readonly retryAfterMs: number | undefined;
+  /** The error's own members, some of which only one server has. */
+  readonly fields?: Readonly<Record<string, unknown>>;
 }
 
 const STATUS_BY_CODE: readonly [RegExp, number][] = [
@@ -52,5 +54,6 @@ export function readFailure(body: unknown): Failure {
     code,
     requestId: text(outer.request_id),
     retryAfterMs: Number.isFinite(delay) ? delay * 1000 : undefined,
+    fields,
   };
 }
