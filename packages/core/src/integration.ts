@@ -3,6 +3,7 @@ export { isPendingResponse } from "./calls/ask";
 export { carriedBy, ChatCall, type Checkpoint, checkpointOf } from "./calls/chat-call";
 export { outlineOf } from "./calls/check-schemas";
 export type { Carried } from "./conversation/conversation";
+export type { Shortening } from "./conversation/shortening/state";
 export { standIn } from "./decorators/prompt-method";
 export { withSignal } from "./environment/context";
 export type { Host, HostClues, Method, MethodRequest, ServiceClass } from "./environment/host";

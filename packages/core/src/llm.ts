@@ -7,6 +7,8 @@ export { restore, type RestoreOptions } from "./calls/restore";
 export type { Reply } from "./conversation/accumulator";
 export { outputParser } from "./conversation/answer";
 export { Model, type ModelLike, type Resumption, retryModel } from "./conversation/model";
+export { type PriceLibrary, usePriceLibrary } from "./conversation/money/price-library";
+export type { Price, Prices } from "./conversation/money/prices";
 export type { RequestOptions, ResumeOptions } from "./conversation/options";
 export { model, modelFromContext, useModel, withModel } from "./conversation/override";
 export { Response } from "./conversation/response";
@@ -43,6 +45,7 @@ export { ParseError } from "./errors/parse";
 export * from "./errors/provider";
 export {
   ApprovalRequiredError,
+  CostBudgetError,
   RetriesExhausted,
   StreamRestarted,
   TokenBudgetError,
@@ -73,6 +76,7 @@ export { Format, type FormatClass, type FormatOptions, type FormatSpec } from ".
 export type { DeepPartial } from "./formats/partial-answer";
 /** Builds messages: `system`, `user` and `assistant`. */
 export * as messages from "./messages";
+export type { Charge } from "./messages/bill";
 export { type Chunk, type ContentChunk, FinishReason, type Usage } from "./messages/chunks";
 export type { AssistantPart, FormattingMode, Text, Thought, ToolCall } from "./messages/content";
 export {

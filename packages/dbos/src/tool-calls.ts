@@ -14,6 +14,8 @@ interface CallRecord {
   readonly output?: ConstructorParameters<typeof llm.ToolOutput>[0];
   /** The tokens of the calls made inside the step, which a replay has to count too. */
   readonly usage?: llm.TotalUsage | undefined;
+  /** What their cost is worked out from. */
+  readonly charges?: readonly llm.Charge[] | undefined;
 }
 
 const CLAIM = Symbol("claim");
@@ -45,11 +47,12 @@ export async function recordCall(attempt: llm.ToolAttempt, next: Next): Promise<
     // A failure that DBOS caused is not the tool's result. The call runs again if the workflow is resumed.
     if (output.error) cancelled.throwIfAborted();
     const usage = nestedUsage.total.totalTokens > 0 ? nestedUsage.total : undefined;
-    return { idempotencyKey, output: output.toJSON(), usage };
+    const charges = usage && nestedUsage.charges;
+    return { idempotencyKey, output: output.toJSON(), usage, charges };
   });
   const claimed = await claim?.close();
   if (run && record.idempotencyKey !== callKey) throw outOfOrder(`a call of "${name}"`);
-  if (record.usage && !hasRun) nestedUsage.add(record.usage);
+  if (record.usage && !hasRun) nestedUsage.add(record.usage, record.charges);
   if (record.output) return new llm.ToolOutput(record.output);
   // Version 1 ran such a tool as one step, and this one was cut off in the middle.
   if (claimed) return interrupted(toolCall);

@@ -85,5 +85,7 @@ export function checkpointOf(response: BaseResponse<unknown>): Checkpoint {
 /** What a conversation that goes on from this response's messages has to be given besides. */
 export function carriedBy(response: BaseResponse<unknown>): Carried {
   const { round, conversation } = response[TURN];
-  return { unknownWrites: round?.unknownWrites() ?? conversation.unknownWrites };
+  const { shortening } = conversation;
+  const unknownWrites = round?.unknownWrites() ?? conversation.unknownWrites;
+  return { unknownWrites, ...(shortening && { shortening }) };
 }

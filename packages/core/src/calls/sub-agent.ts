@@ -13,6 +13,7 @@ import { scopeOf } from "../environment/context";
 import { cluesOf, originOf } from "../environment/host";
 import {
   ApprovalRequiredError,
+  CostBudgetError,
   LLMError,
   TokenBudgetError,
   ToolError,
@@ -106,7 +107,8 @@ function suspensionFor(error: unknown, scope: AttemptScope): Suspension | undefi
   if (!turn) return undefined;
   if (error instanceof ApprovalRequiredError && error.response === own?.response)
     return new Suspension(new ApprovalRequiredError(turn.response));
-  const isOuterBudget = error instanceof TokenBudgetError && isAround(error.response[TURN], scope);
+  const isBudget = error instanceof TokenBudgetError || error instanceof CostBudgetError;
+  const isOuterBudget = isBudget && error.response && isAround(error.response[TURN], scope);
   return isOuterBudget || (own?.isWhole && !(error instanceof LLMError))
     ? new Suspension(error)
     : undefined;

@@ -23,6 +23,7 @@ import { beingParsed, openCallsError } from "./answer";
 import { nextModel } from "./current-override";
 import { KIND, TURN } from "./keys";
 import type { Model } from "./model";
+import { costOf } from "./money/cost";
 import type { ResumeArguments, ResumeOptions } from "./options";
 import { prettyPart } from "./pretty";
 import { type ResponseKind, resume } from "./resume";
@@ -111,6 +112,11 @@ export abstract class BaseResponse<Answer> {
   /** The tokens since the user's message, those of sub-agents included. */
   get totalUsage(): TotalUsage {
     return this.#turn.totalUsage;
+  }
+
+  /** The US dollars since the user's message, with sub-agents and summaries. Null if a price or a usage is unknown. */
+  get totalCost(): number | null {
+    return costOf(this.#turn.bill);
   }
 
   /** Who answers, such as `openai`. */

@@ -11,10 +11,14 @@ import type { Format } from "../formats/format";
 import { toMessages } from "../messages/conversation";
 import type { Content } from "../messages/message";
 import { NO_USAGE } from "../messages/usage";
+import { isRecord } from "../schema/json-schema";
 import { type Toolkit, toolkitOf } from "../tools/toolkit";
-import type { Model } from "./model";
+import type { Model, ModelLike } from "./model";
+import type { Prices } from "./money/prices";
 import type { RequestOptions } from "./options";
 import { RunState } from "./run-state";
+import type { Sent } from "./shortening/shortener";
+import type { Shortening } from "./shortening/state";
 import type { Outgoing } from "./turn";
 
 /** What holds from one turn to the next. It is never edited, so a conversation can branch at any turn. */
@@ -23,6 +27,12 @@ export interface Conversation extends Policy {
   readonly toolkit: Toolkit;
   readonly format: Format | undefined;
   readonly listed: Listed;
+  readonly prices: Prices | undefined;
+  readonly summarizeWith: ModelLike | undefined;
+  /** Whether it is a chat or a chat's sub-agent, and so is shortened when a provider refuses its length. */
+  readonly isInChat: boolean;
+  readonly shortening: Shortening | undefined;
+  readonly sent?: Sent | undefined;
 }
 
 /** What is saved of the code that a conversation was given, so that loading can tell if any is missing. */
@@ -36,6 +46,8 @@ export interface Listed {
 /** What a conversation knows that its messages do not say. It is plain JSON. */
 export interface Carried {
   readonly unknownWrites: readonly UnknownWrite[];
+  /** Absent until the conversation is first cut. It is ignored where it does not fit the messages or the model. */
+  readonly shortening?: Shortening | undefined;
 }
 
 /** Where a conversation begins, besides what its options say. */
@@ -49,20 +61,29 @@ export interface Start {
   readonly carried?: Carried | undefined;
 }
 
+/** The outer run's budgets are checked there, and a sub-agent has a history and a window of its own. */
+const NOT_INHERITED = {
+  maxTotalTokens: Infinity,
+  maxCostUsd: Infinity,
+  maxInputTokens: Infinity,
+  maxMessages: Infinity,
+};
+
 export function newConversation(
   model: Model,
   options: RequestOptions,
   start: Start,
-  unknownWrites: readonly UnknownWrite[],
+  { unknownWrites, shortening }: Carried,
 ): Conversation {
-  const { tools, ctx, authorize, middleware = [] } = options;
+  const { tools, ctx, authorize, middleware = [], prices, summarizeWith } = options;
   const { origin = originOf(cluesOf(ctx, options.signal)), delegatedBy, asked, isChat } = start;
   const parent = delegatedBy ?? scopeOf(ctx);
   const around = parent?.operation?.round.policy;
   // A sub-agent works for the outer call, so that call's rules hold in it too.
   const outer = delegatedBy && around;
+  const enclosing = parent?.turn?.conversation;
   const limits = outer
-    ? { ...outer.limits, maxTotalTokens: Infinity, maxMessages: Infinity }
+    ? { ...outer.limits, ...NOT_INHERITED }
     : withLimits(DEFAULT_LIMITS, { maxDepth: around?.limits.maxDepth });
   return {
     environment: new Environment(origin, middleware, outer?.environment),
@@ -76,6 +97,10 @@ export function newConversation(
     parent,
     idPrefix: outer ? `${outer.idPrefix}${delegatedBy.execution.toolCall.id}/` : "",
     isChat,
+    isInChat: Boolean(isChat ?? (outer && enclosing?.isInChat)),
+    prices: prices ? { ...enclosing?.prices, ...prices } : enclosing?.prices,
+    summarizeWith,
+    shortening: isRecord(shortening) ? shortening : undefined,
     listed: { hasAuthorize: authorize !== undefined, middlewareCount: middleware.length, asked },
   };
 }
@@ -88,7 +113,8 @@ export function firstRequest(
   start: Start = {},
 ): Outgoing {
   const unknownWrites = start.carried?.unknownWrites ?? unknownWritesIn(content);
-  const conversation = newConversation(model, options, start, unknownWrites);
+  const carried = { unknownWrites, shortening: start.carried?.shortening };
+  const conversation = newConversation(model, options, start, carried);
   const { signal, timeoutMs = start.delegatedBy?.turn?.run.bounds.timeoutMs } = options;
   return {
     conversation,

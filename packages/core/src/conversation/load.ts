@@ -1,7 +1,8 @@
 import { checkOptions, messageOf } from "../errors";
-import { LIMIT_RULES, type LimitOptions } from "../execution/limits";
+import { LIMIT_RULES } from "../execution/limits";
 import { RunBounds } from "../execution/run-bounds";
 import type { Format } from "../formats/format";
+import { UNKNOWN_CHARGES, withCharges } from "../messages/bill";
 import { toMessages } from "../messages/conversation";
 import type { AssistantMessage, Message } from "../messages/message";
 import type { LoadSettings, SavedResponse } from "../saving/form";
@@ -15,7 +16,7 @@ import { newConversation, type Start } from "./conversation";
 import { prepareFormat } from "./formatting";
 import { TURN, WITH_SETTINGS } from "./keys";
 import { Model } from "./model";
-import type { RequestOptions } from "./options";
+import { KEPT_RULES, type RequestOptions } from "./options";
 import { Response } from "./response";
 import { RunState } from "./run-state";
 import type { Turn } from "./turn";
@@ -32,7 +33,7 @@ export async function loadTurn(
   start: Start,
   settings: LoadSettings,
 ): Promise<Turn> {
-  const { messages, message, model, limits } = rebuild(form);
+  const { messages, message, model, kept } = rebuild(form);
   const current = toolkitOf(options.tools);
   const toolCalls = message.content.filter((part) => part.type === "tool_call");
   const { offered, changed } = matchTools(form, toolCalls, current, settings);
@@ -41,9 +42,9 @@ export async function loadTurn(
   await prepareFormat(format);
 
   const given = settings.usesCurrent
-    ? { ...limits, ...withoutUndefined(options), tools: current }
-    : { ...options, ...limits, tools: toolkit };
-  const conversation = newConversation(modelFor(model), given, start, form.unknownWrites);
+    ? { ...kept, ...withoutUndefined(options), tools: current }
+    : { ...options, ...kept, tools: toolkit };
+  const conversation = newConversation(modelFor(model), given, start, form);
   const run = new RunState(
     conversation,
     new RunBounds({ timeoutMs: options.timeoutMs ?? form.timeoutMs }),
@@ -53,6 +54,7 @@ export async function loadTurn(
     TURN
   ];
   turn.toolkit = toolkit;
+  turn.bill = withCharges(undefined, form.charges ?? UNKNOWN_CHARGES);
   turn.hasUncounted = form.hasUncounted === true;
   turn.toolChoice = form.toolChoice;
   run.moveTo(turn);
@@ -67,11 +69,16 @@ export async function loadTurn(
   return turn;
 }
 
+/** Params are not checked, since an earlier version took any value. */
+function modelOf({ id: modelId, params }: SavedResponse["model"]): Model {
+  return new Model(modelId)[WITH_SETTINGS]({ modelId, params });
+}
+
 function rebuild(form: SavedResponse): {
   messages: readonly Message[];
   message: AssistantMessage;
   model: Model;
-  limits: LimitOptions;
+  kept: RequestOptions;
 } {
   try {
     const all = toMessages(form.messages as Message[], { mayEndInCalls: true });
@@ -81,10 +88,11 @@ function rebuild(form: SavedResponse): {
       Object.entries(form.limits).map(([name, value]) => [name, value ?? Infinity]),
     );
     checkOptions("its limits", limits, LIMIT_RULES);
-    // Params are not checked, since an earlier version took any value.
-    const { id: modelId, params } = form.model;
-    const model = new Model(modelId)[WITH_SETTINGS]({ modelId, params });
-    return { messages: all.slice(0, -1), message, model, limits };
+    const { prices, summarizeWith } = form;
+    const others = { prices, summarizeWith: summarizeWith && modelOf(summarizeWith) };
+    checkOptions("it", others, KEPT_RULES);
+    const kept = { ...limits, ...withoutUndefined(others) };
+    return { messages: all.slice(0, -1), message, model: modelOf(form.model), kept };
   } catch (cause) {
     throw damaged(messageOf(cause), { cause });
   }

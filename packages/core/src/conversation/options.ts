@@ -8,7 +8,9 @@ import type { FormatSpec } from "../formats/format";
 import type { ToolChoice, UserContent } from "../messages/message";
 import { isRecord } from "../schema/json-schema";
 import { OFFERED, type Toolkit, type Tools } from "../tools/toolkit";
+import { REPLACED_BY } from "./keys";
 import type { ModelLike } from "./model";
+import { type Prices, PRICES_RULE } from "./money/prices";
 
 /** Options of a request. Those of a run's first request hold for the whole run, except `toolChoice`. */
 export interface SendOptions {
@@ -33,6 +35,10 @@ export interface RequestOptions<Deps = unknown, Answer = unknown>
   authorize?: Authorize<ToolRequest<Record<string, unknown>, Context<Deps>>> | undefined;
   /** Wraps the requests and tool calls of this call and of the responses that follow it. */
   middleware?: readonly Middleware[] | undefined;
+  /** Writes a summary of the old runs that are left out of a long conversation. Without it, they are only left out. */
+  summarizeWith?: ModelLike | undefined;
+  /** Your own prices, which come before those of the price library. Sub-agents have them too. */
+  prices?: Prices | undefined;
 }
 
 /** What `response.resume` takes besides its content. */
@@ -68,7 +74,19 @@ export const CODE_RULES = {
   middleware: optionRules.list,
 };
 
-export const REQUEST_RULES = { ...CODE_RULES, ...SEND_RULES, ...LIMIT_RULES };
+/** The options besides the limits that a saved response holds. */
+export const KEPT_RULES = {
+  summarizeWith: [
+    'a Model or a model id, such as "openai/gpt-5-mini"',
+    (model) => {
+      const id = isRecord(model) && REPLACED_BY in model ? model.modelId : model;
+      return typeof id === "string" && /^[^/]+\/./.test(id);
+    },
+  ] satisfies OptionRule,
+  prices: PRICES_RULE,
+};
+
+export const REQUEST_RULES = { ...CODE_RULES, ...SEND_RULES, ...LIMIT_RULES, ...KEPT_RULES };
 
 const RESUME_RULES = {
   ...SEND_RULES,

@@ -1,4 +1,4 @@
-// One request, from top to bottom: tools, middleware, retries, format, provider, and then the reply.
+// One request, from top to bottom: tools, shortening, middleware, retries, format, provider, and then the reply.
 import { compose } from "../environment/compose";
 import { signalOf } from "../environment/context";
 import type { ModelRequest } from "../environment/middleware";
@@ -8,14 +8,18 @@ import { trim } from "../messages/trim";
 import type { Emit, ProviderRequest, ToolSpec } from "../providers/provider";
 import type { Route } from "../providers/registry";
 import { definitionOf } from "../tools/tool";
-import { OFFERED, type Toolkit } from "../tools/toolkit";
+import { OFFERED, type Toolkit, toolkitOf } from "../tools/toolkit";
 import { Accumulator, type Reply } from "./accumulator";
 import type { Conversation } from "./conversation";
+import { currentOverride } from "./current-override";
 import { answerAsText, prepareFormat, sendFormatted } from "./formatting";
-import { WITH_SETTINGS } from "./keys";
-import type { ModelSettings } from "./model";
+import { REPLACED_BY, WITH_SETTINGS } from "./keys";
+import type { Model, ModelSettings } from "./model";
+import { checkPriced } from "./money/budget";
+import { chargeFor } from "./money/cost";
 import type { Response } from "./response";
 import { withRetries } from "./retry";
+import { Shortener, shortens } from "./shortening/shortener";
 import type { Turn } from "./turn";
 
 /** Sends a turn's request, and resolves once the turn has its whole reply. */
@@ -40,8 +44,11 @@ export async function sendRequest(turn: Turn, previous: Response | undefined): P
 
 async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<void> {
   const { conversation, run, outgoing } = turn;
-  const { environment, model, toolkit, format, limits } = conversation;
+  const { environment, model, toolkit, format, limits, summarizeWith } = conversation;
   if (conversation.parent) checkRoomInside(conversation.parent);
+  checkPriced(turn, model.modelId);
+  const summarizer = summarizeWith && model[REPLACED_BY](currentOverride() ?? summarizeWith);
+  if (summarizer) checkPriced(turn, summarizer.modelId);
   const prepared = readyTools.get(toolkit) ?? prepareTools(conversation);
   const tools = isThenable(prepared) ? await prepared : prepared;
   if (format) await prepareFormat(format);
@@ -67,6 +74,32 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
     retryFailures: turn.retryFailures,
   };
 
+  const reply = await (shortens(conversation)
+    ? new Shortener(turn, tools, {
+        reply: (messages) => ask(turn, turn, model, { ...request, messages }, tools),
+        summary: summarizer
+          ? (messages) => askForSummary(turn, summarizer, { ...request, messages })
+          : undefined,
+        signal,
+      }).send()
+    : ask(turn, turn, model, request, tools));
+  const reading = turn.receive(reply, signal);
+  if (reading) await reading;
+  turn.complete();
+}
+
+/** Who is told how a request goes: its turn or, for a summary, nobody. */
+type Receiver = Pick<Turn, "conversation" | "retryFailures" | "live" | "restart" | "amend">;
+
+/** Sends a request through the middleware, and counts what it used for the turn. */
+async function ask(
+  turn: Turn,
+  receiver: Receiver,
+  model: Model,
+  request: ModelRequest,
+  tools: readonly ToolSpec[],
+): Promise<Reply> {
+  const { environment, prices } = turn.conversation;
   const replies: Reply[] = [];
   // Retries lie inside the middleware, which sees one request however many tries it takes.
   const replying = compose(
@@ -76,25 +109,55 @@ async function exchange(turn: Turn, signal: AbortSignal | undefined): Promise<vo
     async (changed: ModelRequest) => {
       const isSameModel = changed.modelId === model.modelId && changed.params === model.params;
       const asked = isSameModel ? model : model[WITH_SETTINGS](changed);
-      const [reply, answered] = await withRetries(turn, asked, changed.signal, (each, route) =>
-        askProvider(turn, route, each, changed, tools),
+      const [reply, answered] = await withRetries(receiver, asked, changed.signal, (each, route) =>
+        askProvider(receiver, route, each, changed, tools),
       );
       replies.push(reply);
-      if (isSameModel && answered !== model) turn.amend({ model: answered });
+      if (isSameModel && answered !== model) receiver.amend({ model: answered });
       return reply;
     },
   );
-  // Middleware may be waiting on something that does not heed the signal.
-  const reply = await rejectOnAbort(replying, signal);
-
-  // Where middleware has asked more than once, the replies that it dropped were paid for too.
-  for (const { usage } of replies.length > 1 ? replies : [reply]) turn.spend(usage);
-  const reading = turn.receive(reply, signal);
-  if (reading) await reading;
-  turn.complete();
+  const pay = (paid: Reply): void => turn.spend(paid.usage, [chargeFor(paid, prices)]);
+  try {
+    // Middleware may be waiting on something that does not heed the signal.
+    const reply = await rejectOnAbort(replying, request.signal);
+    if (replies.length < 2) pay(reply);
+    else replies.forEach(pay);
+    return reply;
+  } catch (error) {
+    // The replies that middleware dropped, or refused, were paid for too.
+    replies.forEach(pay);
+    throw error;
+  }
 }
 
-/** A run inside a tool is held to the depth and the token budget of every run around it. */
+const ignore = (): void => undefined;
+
+/** It passes through the turn's middleware, so that a durable workflow records it. No reader or listener hears of it. */
+function askForSummary(turn: Turn, model: Model, turnsRequest: ModelRequest): Promise<Reply> {
+  const bare = { toolkit: toolkitOf(undefined), format: undefined };
+  const conversation = { ...turn.conversation, ...bare };
+  const receiver = {
+    conversation,
+    retryFailures: [],
+    live: undefined,
+    restart: ignore,
+    amend: ignore,
+  };
+  const request: ModelRequest = {
+    ...turnsRequest,
+    ...bare,
+    modelId: model.modelId,
+    params: model.params,
+    toolChoice: undefined,
+    stream: false,
+    retryFailures: receiver.retryFailures,
+    purpose: "summary",
+  };
+  return ask(turn, receiver, model, request, []);
+}
+
+/** A run inside a tool is held to the depth and the budgets of every run around it. */
 function checkRoomInside(parent: AttemptScope): void {
   if (parent.depthLeft < 1) {
     throw new ToolError(
@@ -122,7 +185,7 @@ function prepareTools({
 
 /** One try. The provider's chunks become a reply and, in a stream, go to the readers as they come. */
 function askProvider(
-  { conversation: { toolkit, format }, live }: Turn,
+  { conversation: { toolkit, format }, live }: Receiver,
   { provider, modelName, includeThoughts = false }: Route,
   { modelId, params }: ModelSettings,
   { messages, toolChoice, signal, timeoutMs }: ModelRequest,

@@ -84,5 +84,5 @@ export function nextRequest(
   }
   run.bounds.admit(options.signal);
   const unreported = round?.executions.filter(({ output, isReported }) => output && !isReported);
-  return { ...outgoing, run, totalUsage: turn.totalUsage, unreported };
+  return { ...outgoing, run, totalUsage: turn.totalUsage, bill: turn.bill, unreported };
 }

@@ -85,7 +85,7 @@ export interface RetryFailure {
  * added to the turn's. It also gives the model that answered, to go on with.
  */
 export async function withRetries(
-  turn: Turn,
+  turn: Pick<Turn, "conversation" | "retryFailures" | "live" | "restart">,
   first: Model,
   signal: AbortSignal | undefined,
   attempt: (model: ModelSettings, route: Route) => Promise<Reply>,

@@ -3,6 +3,7 @@ import { ApprovalRequiredError, checkOptions, StreamRestarted, UsageError } from
 import { chunksOf } from "../messages/chunks";
 import type { TotalUsage } from "../messages/usage";
 import { EventQueue } from "./event-queue";
+import { costOf } from "./money/cost";
 import type { Response } from "./response";
 import type { ResponseKind } from "./resume";
 import type { RunState } from "./run-state";
@@ -55,6 +56,11 @@ export class Run<Current = Response> implements AsyncIterable<RunEvent> {
   /** The tokens since the user's message, those of sub-agents included. */
   get usage(): TotalUsage {
     return this.#state.turn!.totalUsage;
+  }
+
+  /** The US dollars since the user's message, with sub-agents and summaries. Null if a price or a usage is unknown. */
+  get cost(): number | null {
+    return costOf(this.#state.turn!.bill);
   }
 
   /** The latest response. After an abort or a failure, it has any text that did arrive. */

@@ -9,13 +9,15 @@ import {
 import { registerCalls } from "../execution/dispatch";
 import { Round } from "../execution/round";
 import type { ToolExecution } from "../execution/tool-execution";
+import { type Bill, type Charge, UNKNOWN_CHARGES, withCharges } from "../messages/bill";
 import { chunksOf } from "../messages/chunks";
 import type { Message, ToolChoice } from "../messages/message";
-import { addUsage, type TotalUsage } from "../messages/usage";
+import { addUsage, NO_USAGE, type TotalUsage } from "../messages/usage";
 import type { Toolkit } from "../tools/toolkit";
 import { Accumulator, type Reply } from "./accumulator";
 import { type Answered, readAnswer } from "./answer";
 import type { Conversation } from "./conversation";
+import { checkCost } from "./money/budget";
 import { allowedTools, checkToolChoice, type SendOptions } from "./options";
 import type { Response } from "./response";
 import type { RetryFailure } from "./retry";
@@ -31,6 +33,7 @@ export interface Outgoing {
   readonly options: SendOptions;
   readonly toolRounds: number;
   readonly totalUsage: TotalUsage;
+  readonly bill?: Bill | undefined;
   /** The tool calls that it answers and that ended while no run was open, as after a failure. */
   readonly unreported?: readonly ToolExecution[] | undefined;
 }
@@ -46,6 +49,7 @@ export class Turn {
   readonly retryFailures: RetryFailure[] = [];
   /** It grows while sub-agents of its round work. */
   totalUsage: TotalUsage;
+  bill: Bill | undefined;
   response!: Response;
   stream: StreamResponse | undefined;
   /** Set where it is streamed. */
@@ -73,6 +77,7 @@ export class Turn {
     this.toolChoice =
       options.toolChoice && checkToolChoice(options.toolChoice, conversation.toolkit);
     this.totalUsage = outgoing.totalUsage;
+    this.bill = outgoing.bill;
   }
 
   get latest(): Turn {
@@ -110,23 +115,25 @@ export class Turn {
   }
 
   /** Counts a request's tokens here and in every run around this one. Null stands for an unknown number. */
-  spend(usage: TotalUsage | null): void {
+  spend(usage: TotalUsage | null, charges: readonly Charge[]): void {
     this.totalUsage = addUsage(this.totalUsage, usage);
     this.hasUncounted ||= usage === null;
-    this.conversation.parent?.spend(usage);
+    this.bill = withCharges(this.bill, charges);
+    this.conversation.parent?.spend(usage, charges);
   }
 
-  checkBudget({ maxTotalTokens } = this.conversation.limits): void {
+  checkBudget({ maxTotalTokens, maxCostUsd } = this.conversation.limits): void {
+    if (maxCostUsd !== Infinity) checkCost(this, maxCostUsd);
     if (maxTotalTokens === Infinity) return;
     if (this.hasUncounted || !this.reply?.usage || this.totalUsage.totalTokens >= maxTotalTokens)
-      this.#stopAtLimit(new TokenBudgetError(this.response, maxTotalTokens));
+      this.stopAtLimit(new TokenBudgetError(this.response, maxTotalTokens));
   }
 
   /** The count of rounds in a row after this turn's. Throws if the limits allow no more. */
   countRound({ maxToolRounds } = this.conversation.limits): number {
     const toolRounds = this.round?.executions.length ? this.outgoing.toolRounds + 1 : 0;
     if (toolRounds > maxToolRounds)
-      this.#stopAtLimit(new ToolLoopLimitError(this.response, maxToolRounds));
+      this.stopAtLimit(new ToolLoopLimitError(this.response, maxToolRounds));
     return toolRounds;
   }
 
@@ -180,6 +187,8 @@ export class Turn {
   fail(error: unknown, previous: Response | undefined): void {
     if (previous) withResponse(error, previous);
     if (error instanceof AbortError) this.run.bounds.stop();
+    // A stream that broke off is paid for, but its figures would have come at its end.
+    if (!this.reply && this.live?.hasContent) this.spend(NO_USAGE, UNKNOWN_CHARGES);
     this.reply = this.round = undefined;
     this.failure = { error };
     this.live?.fail(error);
@@ -203,7 +212,7 @@ export class Turn {
     if (signal?.aborted && this.round?.executions.length) this.run.bounds.abortBy(signal);
   }
 
-  #stopAtLimit(error: LLMError): never {
+  stopAtLimit(error: LLMError): never {
     this.conversation.environment.notify("onLimit", error, this.conversation.environment.origin);
     throw error;
   }

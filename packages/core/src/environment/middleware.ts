@@ -5,6 +5,7 @@ import { checkOptions, type LLMError, optionRules, splitOptions, UsageError } fr
 import type { Decision, PendingApproval } from "../execution/approval";
 import type { WriteKind } from "../execution/policy";
 import type { Format } from "../formats/format";
+import type { Charge } from "../messages/bill";
 import type { ToolCall } from "../messages/content";
 import type { Message } from "../messages/message";
 import type { ToolOutput } from "../messages/tool-output";
@@ -33,6 +34,8 @@ export interface ModelRequest extends Readonly<SendOptions> {
   readonly stream: boolean;
   /** The tries that have failed so far. It grows while `next` runs. */
   readonly retryFailures: readonly RetryFailure[];
+  /** Set on a request to `summarizeWith`, whose reply is not part of the conversation. */
+  readonly purpose?: "summary" | undefined;
 }
 
 /** Wraps one model request, with all of its retries. Call `next` to send it. */
@@ -59,7 +62,12 @@ export interface ToolAttempt {
   readonly subAgent:
     { readonly earlier: Promise<unknown>; readonly timeoutMs: number | undefined } | undefined;
   /** The tokens of the calls made inside the tool. A layer that answers from a record adds the recorded ones. */
-  readonly nestedUsage: { readonly total: TotalUsage; add(usage: TotalUsage): void };
+  readonly nestedUsage: {
+    readonly total: TotalUsage;
+    /** What their cost is worked out from. Usage that is added without them makes the cost unknown. */
+    readonly charges: readonly Charge[];
+    add(usage: TotalUsage, charges?: readonly Charge[]): void;
+  };
 }
 
 /** Wraps one tool call, outside its checks. Call `next` to check and run it. */
@@ -91,7 +99,7 @@ export interface Middleware {
   readonly onEvent?: (event: RunEvent, run: RunInfo) => unknown;
   /** Told in the same way of each output that has an error. */
   readonly onToolError?: (error: NonNullable<ToolOutput["error"]>, attempt: ToolAttempt) => unknown;
-  /** Told in the same way when `maxToolRounds` or `maxTotalTokens` stops a run. */
+  /** Told in the same way when `maxToolRounds`, `maxTotalTokens` or `maxCostUsd` stops a run. */
   readonly onLimit?: (error: LLMError, origin: Origin) => unknown;
 }
 

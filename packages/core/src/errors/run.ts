@@ -59,6 +59,20 @@ export class TokenBudgetError extends LLMError {
   }
 }
 
+/** The run has used up `maxCostUsd`, or its cost cannot be told. Before a first request, it has no `response`. */
+export class CostBudgetError extends LLMError {
+  override name = "CostBudgetError";
+
+  /** @param cost The run's US dollars so far, or null where a price or a usage is unknown. */
+  constructor(
+    message: string,
+    readonly maxCostUsd: number,
+    readonly cost: number | null,
+  ) {
+    super(message);
+  }
+}
+
 /** Every try of every model failed. `cause` is the last failure. */
 export class RetriesExhausted extends LLMError {
   override name = "RetriesExhausted";

@@ -8,6 +8,7 @@ import {
 } from "../environment/context";
 import type { Host } from "../environment/host";
 import { onAbort, ToolCancelledError, ToolTimeoutError } from "../errors";
+import type { Charge } from "../messages/bill";
 import type { TotalUsage } from "../messages/usage";
 import type { Definition } from "../tools/definition";
 import { NestedUsage } from "./attempt";
@@ -81,8 +82,8 @@ export class AttemptScope {
   }
 
   /** Counts the tokens of a request that was made inside the tool. */
-  spend(usage: TotalUsage | null): void {
-    if (this.#operation) new NestedUsage(this.execution, this.#operation.round).add(usage);
+  spend(usage: TotalUsage | null, charges: readonly Charge[]): void {
+    if (this.#operation) new NestedUsage(this.execution, this.#operation.round).add(usage, charges);
   }
 
   /** Takes note of a reply's round in a conversation inside the tool. */

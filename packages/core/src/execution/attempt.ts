@@ -1,4 +1,5 @@
 import type { ToolAttempt } from "../environment/middleware";
+import { type Charge, chargesOn, UNKNOWN_CHARGES, withCharges } from "../messages/bill";
 import { addUsage, type TotalUsage } from "../messages/usage";
 import type { Operation } from "./policy";
 import type { Round } from "./round";
@@ -49,9 +50,14 @@ export class NestedUsage {
     return this.#execution.nestedUsage;
   }
 
+  get charges(): readonly Charge[] {
+    return chargesOn(this.#execution.nestedBill);
+  }
+
   /** @param usage Null where a provider gave no figures. */
-  add(usage: TotalUsage | null): void {
+  add(usage: TotalUsage | null, charges = UNKNOWN_CHARGES): void {
     this.#execution.nestedUsage = addUsage(this.total, usage);
-    (this.#round.turn ?? this.#round.policy.parent)?.spend(usage);
+    this.#execution.nestedBill = withCharges(this.#execution.nestedBill, charges);
+    (this.#round.turn ?? this.#round.policy.parent)?.spend(usage, charges);
   }
 }

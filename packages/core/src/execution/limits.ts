@@ -10,6 +10,10 @@ export interface Limits {
   maxConcurrentTools: number;
   /** Tokens of the whole run, after which `resume` throws. Unlimited by default. */
   maxTotalTokens: number;
+  /** US dollars of the whole run, after which `resume` throws. It needs every model's price. Unlimited by default. */
+  maxCostUsd: number;
+  /** Tokens sent with each request, as estimated. Old results and runs are left out to fit. Unlimited by default. */
+  maxInputTokens: number;
   /** Messages sent with each request, as `llm.messages.trim` picks them. Unlimited by default. */
   maxMessages: number;
   /** How many levels of runs may lie inside this one's tools. Defaults to 8. */
@@ -24,6 +28,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   maxToolCalls: 128,
   maxConcurrentTools: 16,
   maxTotalTokens: Infinity,
+  maxCostUsd: Infinity,
+  maxInputTokens: Infinity,
   maxMessages: Infinity,
   maxDepth: 8,
 };
@@ -35,6 +41,8 @@ export const LIMIT_RULES: Record<keyof Limits, OptionRule> = {
   maxToolCalls: optionRules.number(1),
   maxConcurrentTools: optionRules.number(1),
   maxTotalTokens: optionRules.number(1),
+  maxCostUsd: ["US dollars above 0", (usd) => typeof usd === "number" && usd > 0],
+  maxInputTokens: optionRules.number(1),
   maxMessages: optionRules.number(1),
   maxDepth: optionRules.number(0),
 };

@@ -4,6 +4,7 @@ import { scopeOf, signalOf } from "../environment/context";
 import {
   AbortError,
   ApprovalRequiredError,
+  CostBudgetError,
   TokenBudgetError,
   ToolCancelledError,
   underSignals,
@@ -146,6 +147,7 @@ export class Round {
         const canGoOn =
           error instanceof ApprovalRequiredError ||
           error instanceof TokenBudgetError ||
+          error instanceof CostBudgetError ||
           this.executions.some(({ subAgent }) => subAgent);
         if (!canGoOn) throw error;
         await Promise.allSettled(started);

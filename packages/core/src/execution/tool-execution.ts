@@ -1,5 +1,6 @@
 import type { Turn } from "../conversation/turn";
 import type { Environment } from "../environment/environment";
+import type { Bill } from "../messages/bill";
 import type { ToolCall } from "../messages/content";
 import { ToolOutput } from "../messages/tool-output";
 import { NO_USAGE } from "../messages/usage";
@@ -37,6 +38,7 @@ export class ToolExecution {
   savedSubAgent: SavedSubAgent | undefined;
   /** The tokens of the runs inside its tool. */
   nestedUsage = NO_USAGE;
+  nestedBill: Bill | undefined;
   /** Whether a run has had the `tool_end` of its output. */
   isReported = false;
   /** The latest round of each conversation inside its tool, a sub-agent's or one made by hand. */

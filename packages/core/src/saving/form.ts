@@ -1,6 +1,9 @@
+import type { Prices } from "../conversation/money/prices";
+import type { Shortening } from "../conversation/shortening/state";
 import type { Decision } from "../execution/approval";
 import type { Limits } from "../execution/limits";
 import type { UnknownWrite } from "../execution/unknown-writes";
+import type { Charge } from "../messages/bill";
 import type { FinishReason, Usage } from "../messages/chunks";
 import type { FormattingMode } from "../messages/content";
 import type { ToolChoice } from "../messages/message";
@@ -50,6 +53,11 @@ export interface SavedResponse {
   readonly toolRounds: number;
   readonly totalUsage: TotalUsage;
   readonly hasUncounted?: true | undefined;
+  /** One for each request in `totalUsage`. Without them, the run's cost is unknown. */
+  readonly charges?: readonly Charge[] | undefined;
+  readonly prices?: Prices | undefined;
+  readonly summarizeWith?: SavedResponse["model"] | undefined;
+  readonly shortening?: Shortening | undefined;
   /** Null stands for no limit. */
   readonly limits: Readonly<Partial<Record<keyof Limits, number | null>>>;
   /** The limit of each request of the run. */

@@ -1,5 +1,6 @@
 import type { Turn } from "../conversation/turn";
 import { callHash, type ToolExecution } from "../execution/tool-execution";
+import { chargesOn } from "../messages/bill";
 import {
   SAVED_FORMAT,
   SAVED_VERSION,
@@ -10,7 +11,8 @@ import {
 
 export function toSaved(turn: Turn): SavedResponse {
   const { conversation, outgoing, toolkit, round, replySoFar: reply } = turn;
-  const { model, limits, format, listed } = conversation;
+  const { model, limits, format, listed, prices, summarizeWith, shortening } = conversation;
+  const charges = chargesOn(turn.bill);
   const { message, id, providerId, modelId, finishReason, usage } = reply;
   const { timeoutMs } = turn.run.bounds;
   if (round) round.copyId ??= crypto.randomUUID();
@@ -33,6 +35,13 @@ export function toSaved(turn: Turn): SavedResponse {
     toolRounds: outgoing.toolRounds,
     totalUsage: turn.totalUsage,
     hasUncounted: turn.hasUncounted || undefined,
+    charges: charges.includes(null) ? undefined : charges,
+    prices,
+    summarizeWith:
+      typeof summarizeWith === "string"
+        ? { id: summarizeWith, params: {} }
+        : summarizeWith && { id: summarizeWith.modelId, params: summarizeWith.params },
+    shortening,
     limits: Object.fromEntries(
       Object.entries(limits).map(([name, value]) => [name, value === Infinity ? null : value]),
     ),

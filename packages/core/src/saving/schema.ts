@@ -24,6 +24,17 @@ const each = (names: readonly string[], schema: JsonSchema): JsonSchema =>
 const tagged = (type: string): Record<string, JsonSchema> => ({ type: { const: type } });
 
 const USAGE = each(Object.keys(NO_USAGE), COUNT);
+const MODEL = object({ id: TEXT, params: { type: "object" } });
+const METERED = object({
+  modelId: TEXT,
+  at: COUNT,
+  inputTokens: COUNT,
+  outputTokens: COUNT,
+  cacheReadTokens: COUNT,
+  cacheWriteTokens: COUNT,
+  webSearches: COUNT,
+});
+const LATER_LIMITS = ["maxDepth", "maxCostUsd", "maxInputTokens"];
 const TEXT_PART = object({ ...tagged("text"), text: TEXT }, { commentary: { const: true } });
 const TOOL_CALL = object(
   { ...tagged("tool_call"), id: TEXT, name: TEXT, args: TEXT },
@@ -48,7 +59,7 @@ const MEDIA = object({
 /** The current version of the saved form. */
 export const SAVED_SCHEMA: JsonSchema = object(
   {
-    model: object({ id: TEXT, params: { type: "object" } }),
+    model: MODEL,
     messages: {
       ...list({
         anyOf: [
@@ -98,11 +109,16 @@ export const SAVED_SCHEMA: JsonSchema = object(
     totalUsage: USAGE,
     limits: {
       ...each(LIMIT_NAMES, orNull(COUNT)),
-      required: LIMIT_NAMES.filter((name) => name !== "maxDepth"),
+      required: LIMIT_NAMES.filter((name) => !LATER_LIMITS.includes(name)),
     },
   },
   {
     timeoutMs: COUNT,
+    charges: list({ anyOf: [COUNT, METERED] }),
+    prices: { type: "object" },
+    summarizeWith: MODEL,
+    // What does not fit in it is ignored where it is used.
+    shortening: { type: "object" },
     asked: list(TEXT),
     formattingMode: { enum: ["strict", "tool", "json", "parser"] },
     toolChoice: {
