@@ -229,6 +229,31 @@ describe("a replay", () => {
     expect(model.requests).toHaveLength(2);
   });
 
+  test("of a long conversation has the same refusal, summary and cost", async () => {
+    const refusal = { provider: "scripted", statusCode: 400, limitTokens: 2000 };
+    const model = scriptedModel([
+      new llm.ContextLengthError("Too long.", refusal),
+      { toolCalls: [call("byHand")] },
+      "Done.",
+    ]);
+    const summarizeWith = scriptedModel([{ text: "Gist.", usage: { inputTokens: 10 } }]);
+    const { user, assistant } = llm.messages;
+    const handle = await start(async () => {
+      const first = await model.call([user("word ".repeat(4000)), assistant("Yes."), user("Go.")], {
+        tools: [new Team()],
+        maxInputTokens: 100_000,
+        summarizeWith,
+        maxCostUsd: 1000,
+        prices: { "scripted/": { input: 1e6, output: 0 } },
+      });
+      const response = await first.runTools();
+      return [response.totalCost, response.toJSON().shortening?.dropped?.summary];
+    });
+    expect(await handle.getResult()).toEqual([110, "Gist."]);
+    expect(await replay(handle.workflowID)).toEqual([110, "Gist."]);
+    expect([model.requests.length, summarizeWith.requests.length]).toEqual([3, 1]);
+  });
+
   test("never gives one concurrent conversation the reply of another", async () => {
     const model = scriptedModel(({ text }) => ({ text, delayMs: 50 }));
     let prompts = ["a", "b"];
