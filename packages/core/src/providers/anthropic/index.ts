@@ -25,6 +25,7 @@ export function anthropicMessages(connection: Connection): Provider["send"] {
       } catch (error) {
         const isOverBudget =
           error instanceof BadRequestError &&
+          error.name !== "ContextLengthError" &&
           /grammar|too (large|complex|many (strict|optional|parameters))/i.test(error.message);
         if (!isOverBudget || strictByDefault.length === 0) throw error;
         for (const tool of request.tools) encoder.tooLarge.add(tool);
