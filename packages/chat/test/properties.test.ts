@@ -12,7 +12,7 @@ const RUNS = Number(process.env.PROPERTY_RUNS ?? 60);
 const API = "http://shop/api/chat";
 
 const toolCall = fc.constantFrom<string | [string, object]>(
-  ...["look", "slow", "note", "broken", "billing", "billing", "locate", "missing", "refund"],
+  ..."look slow note broken billing billing locate missing refund".split(" "),
   ["refund", { amount: 1 }],
   ["refund", { amount: 2 }],
   ["locate", { exact: 1 }],
@@ -72,8 +72,9 @@ test.each([6, 7] as const)(
       const { fetch, stored, postCount, expectAllWell } = serve(turns, retries, "ai-sdk");
       const choose = () => choices.next().value;
       const asked: string[] = [];
-      const onToolCall = ({ toolCall: { toolName, toolCallId } }: any) =>
-        void (toolName === "locate" && asked.push(toolCallId));
+      const onToolCall = ({ toolCall: { toolName, toolCallId } }: any) => {
+        if (toolName === "locate") asked.push(toolCallId);
+      };
       let tab = openTab(version, API, { fetch, onToolCall });
       let [approved, answered, posts] = [0, 0, 0];
       for (const text of ["One.", "Two."]) {
@@ -91,7 +92,7 @@ test.each([6, 7] as const)(
             approved += Number(approves);
             await tab.addToolApprovalResponse({ id: part.approval.id, approved: approves });
           } else {
-            expect(answered).toBeLessThan(asked.length);
+            if (answered === asked.length) throw new Error("The tab has nothing to answer.");
             await tab.addToolOutput({
               tool: "locate",
               toolCallId: asked[answered++],

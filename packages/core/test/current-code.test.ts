@@ -241,3 +241,8 @@ test("tools, errors and calls from a second installed copy are recognised", asyn
     true,
   ]);
 });
+
+test("a prompt whose tools are async has no toolkit before it runs", () => {
+  const prompt = llm.prompt({ tools: async () => [] }, () => "Hello.");
+  expect(() => prompt.toolkit).toThrow(/async function. Read response.toolkit/);
+});

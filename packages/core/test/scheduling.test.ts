@@ -1,6 +1,7 @@
 import { getEventListeners } from "node:events";
 import { describe, expect, test } from "@jest/globals";
 import { llm, tool } from "toolscope";
+import { scriptedModel } from "toolscope/testing";
 import {
   calls,
   completion,
@@ -226,6 +227,35 @@ describe("a token budget", () => {
   test("is not ignored where the provider reports no usage", async () => {
     const { response } = await start([["read"]], { maxTotalTokens: 100 });
     await expect(response.runTools()).rejects.toThrow(/reported no usage/);
+  });
+
+  test("counts each reply that middleware asks for, whichever it keeps", async () => {
+    const model = scriptedModel(
+      [1, 10].map((outputTokens) => ({ text: "A.", usage: { outputTokens } })),
+    );
+    const keepingFirst: llm.RequestMiddleware = async (_request, next) => {
+      const first = await next();
+      return next().then(() => first);
+    };
+    const response = await model.call("Go.", { middleware: [{ request: keepingFirst }] });
+    expect(response.totalUsage.totalTokens).toBe(11);
+  });
+
+  test("is not lifted by saving, where a tool's own request had no usage", async () => {
+    server.script(says("Inner."));
+    const ask = llm.tool({
+      name: "ask",
+      parameters: { type: "object" },
+      run: async (_args, ctx) => (await new llm.Model(MODEL).call("Go.", { ctx })).text(),
+    });
+    const model = scriptedModel([
+      { toolCalls: [{ name: "ask" }], usage: { outputTokens: 1 } },
+      "Done.",
+    ]);
+    const response = await model.call("Go.", { tools: [ask], maxTotalTokens: 100 });
+    await response.executeTools();
+    const restored = await llm.restore(response.save(), { tools: [ask] });
+    await expect(restored.runTools()).rejects.toThrow(/reported no usage/);
   });
 });
 

@@ -87,7 +87,7 @@ export interface EndEntry {
   readonly status: "done" | "aborted" | "failed" | "interrupted";
   /** What the browser is told of a failure. */
   readonly notice?: string | undefined;
-  /** What the provider refused of the user's message, and would refuse with each later request. */
+  /** What the provider refused of the user's message, which later requests leave out. */
   readonly refused?: "files" | "message" | undefined;
 }
 

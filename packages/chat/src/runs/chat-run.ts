@@ -22,6 +22,11 @@ export class ChatRun implements AsyncIterable<llm.RunEvent> {
     return this.#run.usage;
   }
 
+  /** The US dollars since the user's message. Null if a price or a usage is unknown. */
+  get cost(): number | null {
+    return this.#run.cost;
+  }
+
   /** The latest response. After a stop or a failure, it has any text that did arrive. */
   get response(): llm.StreamResponse {
     return this.#run.response;

@@ -1,3 +1,4 @@
+import type { BetaThinkingConfigAdaptive } from "@anthropic-ai/sdk/resources/beta/messages";
 import type {
   ContentBlockParam,
   MessageCreateParams,
@@ -26,6 +27,10 @@ const WEB_SEARCH = JSON.stringify({
   type: "web_search_20250305",
   name: "web_search",
 } satisfies WebSearchTool20250305);
+const DROP_BLOCKS = {
+  type: "adaptive",
+  block_binding: { prefix_mismatch_behavior: "drop_block" },
+} as const satisfies BetaThinkingConfigAdaptive;
 const MIN_THINKING_BUDGET = 1024;
 
 type Fields = Omit<MessageCreateParams, "messages"> & {
@@ -37,6 +42,8 @@ type Fields = Omit<MessageCreateParams, "messages"> & {
 export class MessagesEncoder {
   /** Tools whose strict schemas the server found too large together. They go as they are, unless they insist. */
   readonly tooLarge = new WeakSet<ToolSpec>();
+  /** The models that have refused a thinking block because something before it had changed. */
+  readonly bindingModels = new Set<string>();
   readonly #tools = new ToolEncoder(({ name, description }, parameters, isStrict): Tool => ({
     name,
     description,
@@ -50,7 +57,7 @@ export class MessagesEncoder {
   encode(
     request: ProviderRequest,
     soFar: readonly object[],
-  ): { body: Body; version: string; strictByDefault: ToolSpec[] } {
+  ): { body: Body; headers: Record<string, string>; strictByDefault: ToolSpec[] } {
     const answer = strictAnswerOf(request, DIALECTS.anthropic);
     const strict = this.#chooseStrict(request, answer);
     const tools: (Items | string)[] = this.#tools.encode(request.tools, (tool) => strict.get(tool));
@@ -60,18 +67,23 @@ export class MessagesEncoder {
         `${textOf(listOf([tools.pop()!])).slice(0, -1)},"cache_control":${JSON.stringify(CACHE)}}`,
       );
 
-    const messages = this.#messages(request);
-    if (soFar.length > 0) messages.push(JSON.stringify({ role: "assistant", content: soFar }));
     const fields = this.#fields(request, answer);
+    const isBinding = this.bindingModels.has(request.modelName);
+    // Only a request that thinks can ask the server to drop the blocks that no longer fit.
+    const dropsOnServer = isBinding && (fields.thinking?.type ?? "adaptive") === "adaptive";
+    if (dropsOnServer) fields.thinking = { ...fields.thinking, ...DROP_BLOCKS };
+    const messages = this.#messages(isBinding && !dropsOnServer ? withoutRaw(request) : request);
+    if (soFar.length > 0) messages.push(JSON.stringify({ role: "assistant", content: soFar }));
+    const hasSampling = (fields.temperature ?? fields.top_p ?? fields.top_k) !== undefined;
     return {
       body: writeBody(fields, this.connection.extras(request), {
         messages: listOf(messages),
         tools: listOf(tools),
       }),
-      version:
-        (fields.temperature ?? fields.top_p ?? fields.top_k) === undefined
-          ? CURRENT_VERSION
-          : SAMPLING_VERSION,
+      headers: {
+        "anthropic-version": hasSampling ? SAMPLING_VERSION : CURRENT_VERSION,
+        ...(dropsOnServer && { "anthropic-beta": "thinking-binding-controls-2026-08-01" }),
+      },
       strictByDefault: [...strict.keys()].filter((tool) => !tool.strict),
     };
   }
@@ -162,6 +174,14 @@ export class MessagesEncoder {
       stream: stream || undefined,
     };
   }
+}
+
+/** A reply without the provider's own form has no thinking blocks. */
+function withoutRaw(request: ProviderRequest): ProviderRequest {
+  const messages = request.messages.map((message) =>
+    message.role === "assistant" ? { ...message, rawMessage: null } : message,
+  );
+  return { ...request, messages };
 }
 
 function thinkingFields(

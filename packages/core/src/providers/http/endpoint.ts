@@ -48,7 +48,10 @@ export class Endpoint {
             "line break or a non-ASCII character. Copy the key or value again.",
         );
       }
-      this.#headers[name.toLowerCase()] = value;
+      const key = name.toLowerCase();
+      // It is a list, to which the app's betas are added.
+      const ours = key === "anthropic-beta" && this.#headers[key];
+      this.#headers[key] = ours ? `${ours},${value}` : value;
     }
   }
 
