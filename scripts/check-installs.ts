@@ -52,11 +52,14 @@ async function checkIntegrations(project: string): Promise<void> {
     "@dbos-inc/dbos-sdk",
   ]);
   const code = `import { llm } from "toolscope";
+    import { memoryStore } from "toolscope/chat";
+    import { storeContract } from "toolscope/chat/testing";
     import { durable } from "toolscope/dbos";
     import { MCPError } from "toolscope/mcp";
     import { ToolscopeModule } from "toolscope/nestjs";
     import { instrumentLlm } from "toolscope/otel";
     llm.use(durable()), instrumentLlm(), ToolscopeModule.forRoot();
+    await storeContract[0].run(memoryStore());
     console.log(new MCPError("") instanceof llm.LLMError);`;
   match(await run(project, ["node", "--input-type=module", "-e", code]), /^true$/m);
 }
