@@ -46,6 +46,11 @@ export interface Host {
   inject?(this: void, request: MethodRequest): Promise<readonly unknown[]>;
   /** Rejects unless a marked `@call` or `@prompt` method may run. */
   authorizeCall?(self: object, method: Method): Promise<void>;
+  /**
+   * What the model is told of an exception that is the framework's way to give a deliberate answer.
+   * It then counts as an `llm.ToolError` would. Undefined for any other. It must not throw.
+   */
+  messageForModel?(this: void, thrown: unknown): string | undefined;
 }
 
 /** Where a conversation began. All its requests and tool calls have the same object, so it can key a `WeakMap`. */

@@ -1,16 +1,11 @@
 import type { Host } from "../environment/host";
-import {
-  isMeantForModel,
-  messageOf,
-  ToolArgumentsError,
-  type ToolExecutionError,
-  ToolUnauthorizedError,
-} from "../errors";
+import { ToolArgumentsError, type ToolExecutionError, ToolUnauthorizedError } from "../errors";
 import type { ToolCall } from "../messages/content";
 import type { Finished } from "../schema/explicit-schema";
 import { type Arguments, refusal } from "../schema/parse-arguments";
 import type { Checked, Definition } from "../tools/definition";
 import { type AttemptScope, Interruption, isThenable } from "./attempt-scope";
+import { messageForModel } from "./failures";
 import { needsNest, noApplication } from "./nest-marks";
 import type { Authorize, Policy, ToolRequest } from "./policy";
 import { PolicyView } from "./policy-view";
@@ -102,8 +97,7 @@ async function applyPolicies(
     }
   } catch (cause) {
     if (cause instanceof Interruption) throw cause;
-    const reason = isMeantForModel(cause) ? messageOf(cause) : undefined;
-    refused = new ToolUnauthorizedError(name, reason, { cause });
+    refused = new ToolUnauthorizedError(name, messageForModel(cause, scope.host), { cause });
   }
   if (view.missed !== undefined) {
     const message = "must be given, since its value decides whether the call is allowed";

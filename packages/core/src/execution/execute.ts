@@ -20,7 +20,7 @@ export function execute(
   const succeeded = (result: unknown): ToolOutput => outputOf(toolCall, result, shape);
   const threw = (thrown: unknown): ToolOutput => {
     if (!(thrown instanceof Suspension))
-      return execution.withInnerWrites(failedWith(toolCall, thrown, true));
+      return execution.withInnerWrites(failedWith(toolCall, thrown, true, scope.host));
     execution.result = undefined;
     scope.started = false;
     throw thrown.error;

@@ -32,17 +32,36 @@ export interface Route {
   readonly includeThoughts?: boolean;
 }
 
+/** The key under which a stand-in has its route. */
+export const STAND_IN = Symbol.for("toolscope:stand-in");
+
+/** A test's model, which answers in the place of every provider of a registry. */
+export interface StandIn {
+  readonly [STAND_IN]: Omit<Route, "modelName">;
+}
+
 /** Providers by scope. `llm.registerProvider` fills the process's; a `Host` can have its own. */
 export class ProviderRegistry {
   readonly #scopes = new Map<string, Omit<Route, "modelName">>();
+  #standIn: Omit<Route, "modelName"> | undefined;
 
   /** The model-id prefixes that it serves. */
   get scopes(): string[] {
     return [...this.#scopes.keys()];
   }
 
-  /** As `llm.registerProvider`, for this registry alone. */
-  register(given: ProviderId | Provider, options: ProviderOptions = {}): Provider {
+  /** As `llm.registerProvider`, for this registry alone. A scripted model takes every model id. */
+  register(given: ProviderId | Provider | StandIn, options: ProviderOptions = {}): Provider {
+    if (isStandIn(given)) {
+      // A scope would leave the other models, fallbacks too, to real providers.
+      const [option] = Object.keys(options);
+      if (option !== undefined)
+        throw new UsageError(
+          `A scripted model answers for every model, so as a provider it takes no "${option}". Leave that out.`,
+        );
+      this.#standIn = given[STAND_IN];
+      return this.#standIn.provider;
+    }
     const provider = typeof given === "string" ? fromPreset(given, options) : given;
     if (typeof provider?.id !== "string" || typeof provider.send !== "function") {
       throw new UsageError("A provider of your own needs an id and a send(request, emit) method.");
@@ -56,6 +75,8 @@ export class ProviderRegistry {
 
   /** The route of the longest scope that the id begins with. */
   find(modelId: string): Route | undefined {
+    if (this.#standIn)
+      return { ...this.#standIn, modelName: modelId.slice(modelId.indexOf("/") + 1) };
     let best: string | undefined;
     for (const scope of this.#scopes.keys()) {
       if (modelId.startsWith(scope) && scope.length >= (best?.length ?? 0)) best = scope;
@@ -71,6 +92,10 @@ export class ProviderRegistry {
 /** The vendors that need no registration. Where two presets have one scope, the first serves it. */
 export const BUILT_IN = new ProviderRegistry();
 for (const id of Object.keys(PRESETS).reverse()) BUILT_IN.register(id as ProviderId);
+
+function isStandIn(given: unknown): given is StandIn {
+  return STAND_IN in Object(given);
+}
 
 function fromPreset(id: ProviderId, options: ProviderOptions): Provider {
   if (!Object.hasOwn(PRESETS, id)) {

@@ -5,6 +5,7 @@ import { processEnvironment } from "../environment/process";
 import { UsageError } from "../errors";
 import type { ToolOutput } from "../messages/tool-output";
 import type { Emit, Params, ProviderRequest } from "../providers/provider";
+import { STAND_IN, type StandIn } from "../providers/registry";
 import { systemTexts } from "../providers/shared/history";
 import { play, type Turn } from "./turn";
 
@@ -35,6 +36,7 @@ let count = 0;
 
 /** A model that plays a script, one step for each request, and records what it is sent. */
 export class ScriptedModel extends Model {
+  readonly [STAND_IN]: StandIn[typeof STAND_IN];
   readonly #steps: readonly Step[] | Exclude<Step, Outcome>;
   readonly #requests: SentRequest[] = [];
   #lastFault: Turn | undefined;
@@ -50,18 +52,18 @@ export class ScriptedModel extends Model {
         'scriptedModel needs a list of turns, such as ["Hello."], or one function that answers every request.',
       );
     this.#steps = steps;
-    processEnvironment.ownRoutes.set(this.modelId, {
+    this[STAND_IN] = {
       provider: {
         id: "scripted",
         formattingModes: () => ["strict"],
         send: (request, emit) => this.#answer(request, emit),
       },
-      modelName,
       maxRetries,
       maxPauseMs: 0,
       // A script that has thoughts means them to be seen.
       includeThoughts: true,
-    });
+    };
+    processEnvironment.ownRoutes.set(this.modelId, { ...this[STAND_IN], modelName });
   }
 
   /** Every request so far, retries included. */
@@ -134,7 +136,8 @@ function describe(request: ProviderRequest): SentRequest {
 
 /**
  * Makes a model that plays these steps, one for each request. Run the code under test inside
- * `llm.withModel(model, …)`. One function in place of the list answers every request.
+ * `llm.withModel(model, …)`, or make it the provider of `ToolscopeModule`. One function in place of
+ * the list answers every request.
  */
 export function scriptedModel(...args: ConstructorParameters<typeof ScriptedModel>): ScriptedModel {
   return new ScriptedModel(...args);
