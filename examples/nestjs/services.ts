@@ -1,4 +1,4 @@
-import { Inject, Injectable, UseGuards } from "@nestjs/common";
+import { Inject, Injectable, NotFoundException, UseGuards } from "@nestjs/common";
 import { call, llm, tool } from "toolscope";
 import { CurrentUser, Role, RoleGuard } from "./auth";
 
@@ -24,7 +24,7 @@ export class OrdersService {
   @Role("customer")
   cancelOrder(id: number): string {
     const order = this.myOrders().find((each) => each.id === id);
-    if (!order) throw new llm.ToolError("The user has no such order.");
+    if (!order) throw new NotFoundException("The user has no such order.");
     order.isCancelled = true;
     return `Cancelled the ${order.item}.`;
   }
@@ -34,7 +34,7 @@ export class OrdersService {
 @Injectable()
 export class AssistantService {
   @call("openai/gpt-5-mini", { tools: [OrdersService] })
-  chat(_ctx: llm.Context, message: string): llm.PendingResponse {
+  chat(_ctx: llm.Context, message: llm.UserContent): llm.PendingResponse {
     return llm.ask(message);
   }
 }

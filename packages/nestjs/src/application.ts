@@ -8,7 +8,12 @@ import {
 import { ApplicationConfig, DiscoveryService, ModuleRef } from "@nestjs/core";
 import { llm } from "toolscope";
 import { type Host, outlineOf } from "toolscope/integration";
-import { MODULE_OPTIONS_TOKEN, settingsFrom, type ToolscopeOptions } from "./options";
+import {
+  MODULE_OPTIONS_TOKEN,
+  settingsFrom,
+  TOOLSCOPE_PROVIDERS,
+  type ToolscopeOptions,
+} from "./options";
 import { openApplications } from "./hosts";
 import { parametersOf } from "./parameters";
 import { watchGuard } from "./rate-limiters";
@@ -27,11 +32,12 @@ export class Application implements OnModuleInit, OnApplicationShutdown {
 
   constructor(
     @Inject(MODULE_OPTIONS_TOKEN) options: ToolscopeOptions,
+    @Inject(TOOLSCOPE_PROVIDERS) providers: ToolscopeOptions["providers"],
     @Inject(DiscoveryService) private readonly discovery: DiscoveryService,
     @Inject(ModuleRef) readonly moduleRef: ModuleRef,
     @Inject(ApplicationConfig) readonly config: ApplicationConfig,
   ) {
-    this.settings = settingsFrom(options);
+    this.settings = settingsFrom({ ...options, providers });
     this.rateLimiters = options.rateLimiters ?? [];
     // Here, since another module's onModuleInit may make a call before this one's has run.
     openApplications.add(this);

@@ -1,9 +1,10 @@
-import { type CanActivate, ForbiddenException, type Type } from "@nestjs/common";
+import type { CanActivate, Type } from "@nestjs/common";
 import { GUARDS_METADATA } from "@nestjs/common/constants.js";
 import { isObservable, lastValueFrom } from "rxjs";
 import { llm } from "toolscope";
 import type { Method, MethodRequest } from "toolscope/integration";
 import type { Wrapper } from "./application";
+import { refusalBy } from "./exceptions";
 import { contextFor, noRequest } from "./execution-context";
 import { parametersOf } from "./parameters";
 import { hasOwnLimit, indifferenceTest, isThrottler } from "./rate-limiters";
@@ -106,7 +107,7 @@ async function ask(
   const answer = await guard.canActivate(context);
   if (isObservable(answer) ? await lastValueFrom(answer, { defaultValue: false }) : answer)
     return context.sawToolRequest;
-  throw new ForbiddenException(`${guard.constructor.name} refused the call.`);
+  throw refusalBy(guard);
 }
 
 function guardsOf(targets: readonly object[]): Guard[] {

@@ -1,6 +1,7 @@
 import { llm } from "toolscope";
 import { addHost, type Host, type HostClues } from "toolscope/integration";
 import type { Application } from "./application";
+import { messageForModel } from "./exceptions";
 import { noRequest } from "./execution-context";
 import { authorizeCall, authorizeTool } from "./guards";
 import { injectParameters } from "./parameters";
@@ -50,6 +51,7 @@ function hostFor(scope: Scope): Host {
     authorize: (request) => authorizeTool(scope, request),
     authorizeCall: (self, method) => authorizeCall(scope, self, method),
     inject: (request) => injectParameters(scope, request),
+    messageForModel,
     // A conversation that has a request keeps it, unless it is given the context of another.
     forTool(self, clues) {
       const given = scope.hasRequest ? scopeInClues(clues) : explicitScope(self, clues);
@@ -72,5 +74,6 @@ function undecided(self: object): Host {
     middleware: [{ request: refuse }],
     authorize: ({ isMarked }) => !isMarked || refuse(),
     authorizeCall: refuse,
+    messageForModel,
   };
 }

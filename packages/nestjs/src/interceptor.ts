@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import {
   type CallHandler,
   type ExecutionContext,
@@ -27,6 +28,7 @@ export class ScopeInterceptor implements NestInterceptor {
         : context.getType<string>() === "graphql" && request?.req;
     for (const each of [request, inner]) if (isRecord(each)) ownScopes.set(each, scope);
     scope.claimServices();
+    if (context.getType() === "http") keepAddress(request as Partial<IncomingMessage>);
 
     const inScope = (source: () => Observable<unknown>): Observable<unknown> =>
       new Observable((subscriber) =>
@@ -38,4 +40,9 @@ export class ScopeInterceptor implements NestInterceptor {
       finalize(() => (scope.isHandled = true)),
     );
   }
+}
+
+/** A closed socket knows its address only if that was read before, and a run can outlive its client. */
+function keepAddress({ socket }: Partial<IncomingMessage>): string | undefined {
+  return socket?.remoteAddress;
 }

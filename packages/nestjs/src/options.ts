@@ -4,8 +4,11 @@ import { checkOptions, type Host, optionRules, ProviderRegistry } from "toolscop
 
 /** One provider of an application: what `llm.registerProvider` takes, in one object. */
 export interface ProviderEntry extends llm.ProviderOptions {
-  /** An id, such as `"openai"` or `"openai:completions"`, or a provider of your own. */
-  provider: llm.ProviderId | llm.Provider;
+  /**
+   * An id, such as `"openai"` or `"openai:completions"`, or a provider of your own. In a test, it can
+   * be a `scriptedModel`, which then answers for every model.
+   */
+  provider: Parameters<ProviderRegistry["register"]>[0];
 }
 
 /** What `ToolscopeModule.forRoot` takes, and the factory of `forRootAsync` gives. */
@@ -22,6 +25,12 @@ const definition = new ConfigurableModuleBuilder<ToolscopeOptions>()
   .setClassMethodName("forRoot")
   .build();
 export const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } = definition;
+
+/**
+ * The injection token of the `providers` option. A test can override it, and keep the other options:
+ * `.overrideProvider(TOOLSCOPE_PROVIDERS).useValue([{ provider: scriptedModel([…]) }])`.
+ */
+export const TOOLSCOPE_PROVIDERS = "TOOLSCOPE_PROVIDERS";
 
 /** The part of an application's `Host` that is the same for each request. */
 export function settingsFrom(options: ToolscopeOptions): Host {

@@ -1,11 +1,12 @@
-import { once } from "node:events";
+import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "@jest/globals";
 import { blocksOf } from "../../../test/support/doc-blocks";
 import { environmentFor, obligingModel } from "../../../test/support/obliging-model";
 import { ROOT } from "../../../test/support/project";
-import { type Exchange, useVendors } from "../../../test/support/vendors";
+import { useVendors } from "../../../test/support/vendors";
+import { openTab } from "../../chat/test/support/clients";
 import { nestProject, serve } from "./support";
 
 const server = useVendors();
@@ -23,79 +24,65 @@ beforeAll(async () => {
   origin = await serve(project, { ...environmentFor(server.origin), PORT: "0" });
 });
 
-const post = (path: string, user: string, body: object, signal?: AbortSignal) =>
-  fetch(origin + path, {
-    method: "POST",
-    headers: { authorization: `Bearer ${user}`, "content-type": "application/json" },
-    body: JSON.stringify(body),
-    signal,
-  });
-async function read(reply: Promise<Response>) {
-  const events = (await (await reply).text())
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  return { ...events.at(-1), events, text: events.map(({ text }) => text).join("") };
+async function chat(user: string) {
+  const headers = { authorization: `Bearer ${user}` };
+  const tab = openTab(7, `${origin}/api/chat`, { id: randomUUID(), headers });
+  await tab.sendMessage({ text: "Go." });
+  return tab;
 }
-const chat = (user: string) => read(post("/chat", user, { message: "Go." }));
+const answerIn = (tab: any): string => tab.outline().at(-1);
 const calling = (name: string, args = {}) =>
   server.script(({ results }) => (results[0] ? { text: results[0] } : { calls: [[name, args]] }));
 
 test("streams each of several users at once their own orders", async () => {
   calling("myOrders");
   const users = ["ada", "ben", "ada", "ben"];
-  const replies = await Promise.all(users.map(chat));
-  expect(replies.map(({ text }) => JSON.parse(text)[0].owner)).toEqual(users);
-  expect(replies[0].events.length).toBeGreaterThan(3);
+  const tabs = await Promise.all(users.map(chat));
+  expect(tabs.map((tab) => JSON.parse(answerIn(tab))[0].owner)).toEqual(users);
 });
 
-test("pauses a write, which only its own user can approve, and only once", async () => {
+test.each([
+  ["ada", false, "denied"],
+  ["ada", true, "Cancelled the kettle."],
+  ["ben", true, "The user has no such order."],
+])("pauses a write until %s has decided: %s", async (user, isApproved, answer) => {
   calling("cancelOrder", { id: 1 });
-  const denied = await chat("ada");
-  expect(
-    (await read(post(`/approvals/${denied.approval}`, "ada", { approve: "yes" }))).text,
-  ).toContain("denied");
-
-  const { approval, calls } = await chat("ada");
-  expect(calls).toEqual([{ name: "cancelOrder", args: { id: 1 } }]);
-  const approve = (user: string) => post(`/approvals/${approval}`, user, { approve: true });
-  expect((await approve("ben")).status).toBe(404);
-  expect((await read(approve("ada"))).text).toBe("Cancelled the kettle.");
-  expect((await approve("ada")).status).toBe(404);
+  const tab = await chat(user);
+  expect(tab.outline()).toEqual(["cancelOrder approval-requested"]);
+  await tab.decide("cancelOrder", isApproved);
+  expect(answerIn(tab)).toContain(answer);
 });
 
 test("asks nobody about a write that a guard refuses", async () => {
   calling("cancelOrder", { id: 2 });
-  expect((await chat("guest")).text).toContain("not authorized");
-  expect((await post("/chat", "nobody", { message: "Go." })).status).toBe(403);
+  expect(answerIn(await chat("guest"))).toContain("not authorized");
+  expect((await chat("nobody")).error.message).toContain("Forbidden");
 });
 
-test.each([0, 4])(
-  "a client that leaves after %d events of a later round ends the provider's request",
-  async (count) => {
-    const client = new AbortController();
-    const closed = new Promise((resolve) => {
-      server.script({ calls: [["myOrders", {}]] }, ({ reply, frames }: Exchange) => {
-        reply.write(frames({ text: "This never ends." }).slice(0, count).join(""));
-        void once(reply, "close").then(resolve);
-        setTimeout(() => client.abort(), 100);
-      });
-    });
-    await expect(read(post("/chat", "ada", { message: "Go." }, client.signal))).rejects.toThrow(
-      /abort/i,
-    );
-    await closed;
-    calling("myOrders");
-    expect((await chat("ben")).text).toContain("lamp");
-    expect(server.exchanges).toHaveLength(4);
-  },
-);
+test("answers the request that its comment shows", async () => {
+  calling("myOrders");
+  const reply = await fetch(`${origin}/api/chat`, {
+    method: "POST",
+    headers: { authorization: "Bearer ada", "content-type": "application/json" },
+    body: /--json '(.*)'/.exec(readFileSync(join(ROOT, "examples/nestjs/main.ts"), "utf8"))![1],
+  });
+  expect(await reply.text()).toContain("kettle");
+});
 
-test.each(blocksOf("docs/nestjs.md"))("the docs' block %# runs", async (code) => {
+const [first, ...others] = blocksOf("docs/nestjs.md");
+async function run(code: string) {
   server.script(obligingModel);
   const project = await nestProject({ "package.json": { type: "module" }, "src/main.ts": code });
-  expect(await project.output("node", ["dist/main.js"], environmentFor(server.origin))).toContain(
-    "An answer.\n",
-  );
+  return project.output("node", ["dist/main.js"], environmentFor(server.origin));
+}
+
+test("the docs' first block runs a request's own tool", async () => {
+  expect(await run(first!)).toContain("An answer.\n");
   expect(server.last.results).toEqual(['["An order of acme"]']);
+});
+
+test.each(others)("the docs' later block %# prints what it says", async (code) => {
+  const promised = [...code.matchAll(/\/\/ Prints: (.*)/g)].map(([, line]) => `${line}\n`);
+  expect(promised).not.toEqual([]);
+  expect(await run(code)).toContain(promised.join(""));
 });

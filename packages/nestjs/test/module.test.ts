@@ -1,118 +1,125 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { beforeAll, beforeEach, describe, expect, test } from "@jest/globals";
 import type { Project } from "../../../test/support/project";
 import { useVendors } from "../../../test/support/vendors";
-import { callsInPrompt, nestProject, postCalls, REFUSED, serve } from "./support";
+import {
+  ADAPTERS,
+  callsInPrompt,
+  fixtureProject,
+  nestProject,
+  postCalls,
+  REFUSED,
+  serve,
+} from "./support";
 
 const server = useVendors();
 let project: Project;
 let origins: string[];
 
-beforeAll(async () => {
-  project = await nestProject({
-    "src/main.ts": readFileSync(join(__dirname, "fixtures/app.ts"), "utf8"),
-  });
-  origins = (await serve(project, { RELAY_URL: server.origin })).split(" ");
-});
+beforeAll(async () => void (project = await fixtureProject("app")));
 beforeEach(() => server.script(callsInPrompt));
 
 const post = (path: string, calls: unknown[] = [], headers = {}, app = 0) =>
   postCalls(`${origins[app]}/${path}`, calls, headers);
 
-test("two applications in one process each use their own provider", async () => {
-  const keys = (path: string) =>
-    Promise.all([0, 1, 0, 1].map(async (app) => (await post(path, [], {}, app)).text));
-  for (const path of ["ask", "bare"])
-    expect(await keys(path)).toEqual(
-      ["first", "second", "first", "second"].map((key) => `Bearer ${key}`),
-    );
-  expect((await post("scoped", [], {}, 1)).outcomes[0].text).toBe("Bearer second");
-});
-
-describe("a request-scoped service", () => {
-  const tenants = Array.from({ length: 20 }, (_, index) => `t${index}`);
-
-  test("that a singleton names by its class is made for each request", async () => {
-    const replies = await Promise.all(
-      tenants.map((tenant) => post("ask", [["whose"], ["whose"]], { tenant })),
-    );
-    expect(replies.map(({ results }) => results[0].split(" ")[0])).toEqual(tenants);
-    for (const { results } of replies) expect(results[1]).toBe(results[0]);
+describe.each(ADAPTERS)("on %s", (ADAPTER) => {
+  beforeAll(async () => {
+    origins = (await serve(project, { RELAY_URL: server.origin, ADAPTER })).split(" ");
   });
 
-  test("shares its dependencies with the request's controller", async () => {
-    const replies = await Promise.all(
-      tenants.map((tenant) => post("scoped", [["whose"]], { tenant })),
-    );
-    for (const [index, { serial, outcomes }] of replies.entries()) {
-      const results = [`${tenants[index]} ${serial}`];
-      expect(outcomes).toMatchObject([{ results }, { results }]);
-    }
+  test("two applications in one process each use their own provider", async () => {
+    const keys = (path: string) =>
+      Promise.all([0, 1, 0, 1].map(async (app) => (await post(path, [], {}, app)).text));
+    for (const path of ["ask", "bare"])
+      expect(await keys(path)).toEqual(
+        ["first", "second", "first", "second"].map((key) => `Bearer ${key}`),
+      );
+    expect((await post("scoped", [], {}, 1)).outcomes[0].text).toBe("Bearer second");
   });
-});
 
-test("only what a call lists is offered, or runs", async () => {
-  expect((await post("ask", [["hidden"]])).results).toEqual([
-    expect.stringContaining("no tool named"),
-  ]);
-  expect(server.last.tools.map(({ name }) => name)).not.toContain("hidden");
-});
+  describe("a request-scoped service", () => {
+    const tenants = Array.from({ length: 20 }, (_, index) => `t${index}`);
 
-test("a class that is not a provider fails before any request", async () => {
-  expect((await post("misconfigured")).error).toMatch(
-    /UsageError: The class Stranger .*make it a provider/,
-  );
-  expect(server.exchanges).toEqual([]);
-});
+    test("that a singleton names by its class is made for each request", async () => {
+      const replies = await Promise.all(
+        tenants.map((tenant) => post("ask", [["whose"], ["whose"]], { tenant })),
+      );
+      expect(replies.map(({ results }) => results[0].split(" ")[0])).toEqual(tenants);
+      for (const { results } of replies) expect(results[1]).toBe(results[0]);
+    });
 
-describe("a guard", () => {
-  test.each([
-    "below",
-    "above",
-    "wrappedAbove",
-    "wrappedBelow",
-    "instance",
-    "marked",
-    "overridden",
-    "whole",
-  ])("decides on %s", async (name) => {
-    expect((await post("ask", [[name], ["open"]], { role: "user" })).results).toEqual([
-      REFUSED,
-      "ran",
+    test("shares its dependencies with the request's controller", async () => {
+      const replies = await Promise.all(
+        tenants.map((tenant) => post("scoped", [["whose"]], { tenant })),
+      );
+      for (const [index, { serial, outcomes }] of replies.entries()) {
+        const results = [`${tenants[index]} ${serial}`];
+        expect(outcomes).toMatchObject([{ results }, { results }]);
+      }
+    });
+  });
+
+  test("only what a call lists is offered, or runs", async () => {
+    expect((await post("ask", [["hidden"]])).results).toEqual([
+      expect.stringContaining("no tool named"),
     ]);
-    expect((await post("ask", [[name]], { role: "admin" })).results).toEqual(["ran"]);
+    expect(server.last.tools.map(({ name }) => name)).not.toContain("hidden");
   });
 
-  test("of the route also reads a tool's metadata", async () => {
-    expect(await post("levelled", [["high"]], { level: 1 })).toMatchObject({
-      results: [REFUSED],
-      causes: [expect.stringContaining("LevelGuard")],
+  test("a class that is not a provider fails before any request", async () => {
+    expect((await post("misconfigured")).error).toMatch(
+      /UsageError: The class Stranger .*make it a provider/,
+    );
+    expect(server.exchanges).toEqual([]);
+  });
+
+  describe("a guard", () => {
+    test.each([
+      "below",
+      "above",
+      "wrappedAbove",
+      "wrappedBelow",
+      "instance",
+      "marked",
+      "overridden",
+      "whole",
+    ])("decides on %s", async (name) => {
+      expect((await post("ask", [[name], ["open"]], { role: "user" })).results).toEqual([
+        REFUSED,
+        "ran",
+      ]);
+      expect((await post("ask", [[name]], { role: "admin" })).results).toEqual(["ran"]);
     });
-    expect((await post("levelled", [["high"]], { level: 2 })).results).toEqual(["ran"]);
-  });
 
-  test("has the request of an @Sse route that starts its work late", async () => {
-    const reply = await fetch(`${origins[0]}/events`, {
-      headers: { role: "admin", tenant: "sse" },
+    test("of the route also reads a tool's metadata", async () => {
+      expect(await post("levelled", [["high"]], { level: 1 })).toMatchObject({
+        results: [REFUSED],
+        causes: [expect.stringContaining("LevelGuard")],
+      });
+      expect((await post("levelled", [["high"]], { level: 2 })).results).toEqual(["ran"]);
     });
-    expect(await reply.text()).toContain('"results":["ran","sse ');
-  });
 
-  test("tells the app why, and not the model", async () => {
-    expect(await post("ask", [["below"]])).toMatchObject({
-      results: [REFUSED],
-      causes: [expect.stringContaining("SECRET")],
+    test("has the request of an @Sse route that starts its work late", async () => {
+      const reply = await fetch(`${origins[0]}/events`, {
+        headers: { role: "admin", tenant: "sse" },
+      });
+      expect(await reply.text()).toContain('"results":["ran","sse ');
     });
-  });
 
-  test("can be request-scoped, give an observable and read the arguments", async () => {
-    const calls = ["a", "b"].map((tenant) => ["ofTenant", { tenant }]);
-    const replies = await Promise.all(["a", "b"].map((tenant) => post("ask", calls, { tenant })));
-    expect(replies.map(({ results }) => results)).toEqual([
-      ["a", REFUSED],
-      [REFUSED, "b"],
-    ]);
+    test("that fails tells the app why, and not the model", async () => {
+      expect(await post("ask", [["below"]])).toMatchObject({
+        results: [REFUSED],
+        causes: [expect.stringContaining("SECRET")],
+      });
+    });
+
+    test("can be request-scoped, give an observable and read the arguments", async () => {
+      const calls = ["a", "b"].map((tenant) => ["ofTenant", { tenant }]);
+      const replies = await Promise.all(["a", "b"].map((tenant) => post("ask", calls, { tenant })));
+      expect(replies.map(({ results }) => results)).toEqual([
+        ["a", REFUSED],
+        [REFUSED, "b"],
+      ]);
+    });
   });
 });
 

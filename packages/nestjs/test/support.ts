@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect } from "@jest/globals";
 import { Project, ROOT, tsconfig } from "../../../test/support/project";
@@ -11,12 +11,18 @@ const MODULES = join(ROOT, process.env.NEST_FROM ?? ".", "node_modules");
 const running: ReturnType<typeof spawn>[] = [];
 afterAll(() => running.forEach((child) => child.kill("SIGKILL")));
 
+export const ADAPTERS = ["express", "fastify"];
+export const isInstalled = (name: string) => existsSync(join(MODULES, name));
+
 /** A compiled project, on the version of Nest that is being tested. */
 export async function nestProject(files: Record<string, string | object>) {
-  const project = new Project({
-    "tsconfig.json": tsconfig({ experimentalDecorators: true, emitDecoratorMetadata: true }),
-    ...files,
-  });
+  const project = new Project(
+    {
+      "tsconfig.json": tsconfig({ experimentalDecorators: true, emitDecoratorMetadata: true }),
+      ...files,
+    },
+    ["@toolscope/chat"],
+  );
   for (const name of ["@nestjs", "rxjs"])
     symlinkSync(join(MODULES, name), project.path(`node_modules/${name}`));
   // A link would find the repository's own Nest.
@@ -26,6 +32,12 @@ export async function nestProject(files: Record<string, string | object>) {
     });
   await project.output("tsc");
   return project;
+}
+
+/** The project whose main.ts is this fixture. */
+export function fixtureProject(name: string) {
+  const read = (file: string) => readFileSync(join(__dirname, `fixtures/${file}.ts`), "utf8");
+  return nestProject({ "src/main.ts": read(name), "src/create.ts": read("create") });
 }
 
 /** Starts dist/main.js, and gives the first line that it prints. */
