@@ -187,6 +187,7 @@ describe.each(ADAPTERS)("on %s", (ADAPTER) => {
       const tab = open({ user: "ada", version: "2" }, "versioned");
       await tab.sendMessage({ text: "a".repeat(150_000) });
       expect(tab.outline()).toEqual(["Read 150000."]);
+      expect((await send("GET", "versioned", { user: "ada", version: "3" })).status).toBe(404);
     });
 
     test.each(["notes", "chat/feedback", "versioned"])(

@@ -45,7 +45,7 @@ test("a scripted provider answers all the calls of its application, at once", as
         for (const adapter of [undefined, new FastifyAdapter()]) {
           const module = await Test.createTestingModule({ imports: [AppModule] })
             .overrideProvider(TOOLSCOPE_PROVIDERS)
-            .useValue([{ provider: scriptedModel([{ toolCalls: [{ name: "none" }] }, "Scripted."]) }])
+            .useValue([{ provider: scriptedModel([{ toolCalls: [{ name: "none" }] }, { text: ["Scripted."] }]) }])
             .compile();
           const app = adapter ? module.createNestApplication(adapter) : module.createNestApplication();
           await app.listen(0, "127.0.0.1");

@@ -2,7 +2,7 @@ import { Inject, Injectable, type OnModuleInit } from "@nestjs/common";
 import { DiscoveryService, HttpAdapterHost, MetadataScanner } from "@nestjs/core";
 import { isChatHandler } from "./decorator";
 import { type Express, skipExpressParser } from "./express";
-import { type Fastify, skipFastifyParser } from "./fastify";
+import { type FastifyAdapter, skipFastifyParser } from "./fastify";
 
 /**
  * Keeps the application's body parser, and so its limit, off the routes of chats. A stock client
@@ -17,29 +17,24 @@ export class ChatBodies implements OnModuleInit {
   ) {}
 
   beforeRoutes(): void {
-    const fastify = this.#serverIf<Fastify>("fastify");
-    if (fastify) skipFastifyParser(fastify, this.#chatMethods());
+    if (this.#hasChatOn("fastify")) skipFastifyParser(this.host.httpAdapter as FastifyAdapter);
   }
 
   /** By now Nest has added its parser and its routes. */
   onModuleInit(): void {
-    const express = this.#serverIf<Express>("express");
-    if (express) skipExpressParser(express);
+    if (this.#hasChatOn("express")) skipExpressParser(this.host.httpAdapter.getInstance<Express>());
   }
 
   /** The server of an application that has no chat is left alone. */
-  #serverIf<Server>(type: string): Server | undefined {
+  #hasChatOn(adapterType: string): boolean {
     // An application context has no adapter.
     const { httpAdapter } = this.host as Partial<HttpAdapterHost>;
-    const isConcerned = httpAdapter?.getType() === type && this.#chatMethods().length > 0;
-    return isConcerned ? httpAdapter.getInstance<Server>() : undefined;
-  }
-
-  #chatMethods(): object[] {
-    return this.discovery.getControllers().flatMap(({ metatype }) => {
-      const prototype = metatype?.prototype as Record<string, object>;
-      const methods = this.scanner.getAllMethodNames(prototype).map((name) => prototype[name]!);
-      return methods.filter(isChatHandler);
+    if (httpAdapter?.getType() !== adapterType) return false;
+    return this.discovery.getControllers().some(({ metatype }) => {
+      const prototype = metatype?.prototype as Record<string, unknown>;
+      return this.scanner
+        .getAllMethodNames(prototype)
+        .some((name) => isChatHandler(prototype[name]));
     });
   }
 }

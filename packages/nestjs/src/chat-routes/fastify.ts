@@ -1,8 +1,7 @@
 // A larger bodyLimit would not do: Fastify would buffer that much for anyone, before any guard has run.
+import { isChatHandler } from "./decorator";
 
-/** The metadata of `@RouteConfig`, which is all that Nest passes from a method to its route. */
-const ROUTE_CONFIG = "__fastify_route_config__";
-const IS_CHAT = Symbol("is a chat's route");
+const VERBS = ["get", "post", "delete"] as const;
 const NO_BODY = {
   "content-type": undefined,
   "content-length": undefined,
@@ -17,29 +16,40 @@ interface Request {
 type Hook = (request: Request) => Promise<void>;
 
 interface Route {
-  readonly config?: { readonly [IS_CHAT]?: true };
   preParsing?: Hook | Hook[];
   preValidation?: Hook | Hook[];
 }
 
-/** What is used of a Fastify instance. */
-export interface Fastify {
-  addHook(name: "onRoute", hook: (route: Route) => void): unknown;
+type AddRoute = (...args: unknown[]) => unknown;
+
+/** What is used of Nest's adapter. */
+export interface FastifyAdapter extends Record<"all" | (typeof VERBS)[number], AddRoute> {
+  getInstance(): { addHook(name: "onRoute", hook: (route: Route) => void): unknown };
 }
 
 const realHeaders = new WeakMap<Request, object>();
 
-/** While Fastify looks for a body to parse, has the requests to these methods seem to have none. */
-export function skipFastifyParser(fastify: Fastify, methods: readonly object[]): void {
-  for (const method of methods) {
-    const config = Reflect.getMetadata(ROUTE_CONFIG, method) as object | undefined;
-    Reflect.defineMetadata(ROUTE_CONFIG, { ...config, [IS_CHAT]: true }, method);
-  }
-  fastify.addHook("onRoute", (route) => {
-    if (!route.config?.[IS_CHAT]) return;
+/** While Fastify looks for a body to parse, has the requests to a chat seem to have none. */
+export function skipFastifyParser(adapter: FastifyAdapter): void {
+  // The adapter wraps a handler, so a route cannot be told by that once Fastify has it.
+  let isAddingChat = false;
+  adapter.getInstance().addHook("onRoute", (route) => {
+    if (!isAddingChat) return;
     route.preParsing = [route.preParsing ?? [], hideBody].flat();
     route.preValidation = [restoreHeaders, route.preValidation ?? []].flat();
   });
+
+  const all = adapter.all.bind(adapter);
+  adapter.all = (...args) => {
+    if (!isChatHandler(args.at(-1))) return all(...args);
+    isAddingChat = true;
+    try {
+      // One by one, since in Nest 11 all() drops a route's version, config and constraints.
+      return VERBS.map((verb) => adapter[verb](...args));
+    } finally {
+      isAddingChat = false;
+    }
+  };
 }
 
 async function hideBody(request: Request): Promise<void> {
