@@ -9,7 +9,8 @@ import { useVendors } from "./support/vendors";
 
 const server = useVendors();
 const environment = () => environmentFor(server.origin);
-const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((page) => `docs/${page}`)];
+const docs = readdirSync(join(ROOT, "docs")).filter((file) => /\.(md|svg)$/.test(file));
+const pages = ["README.md", ...docs.map((page) => `docs/${page}`)];
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 
 const blocks = pages.flatMap((page) =>

@@ -1,8 +1,6 @@
-import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { describe, expect, test } from "@jest/globals";
+import { afterAll, beforeAll, describe, expect, test } from "@jest/globals";
+import { ChatExample } from "./support/chat-example";
 import { calls, KEY, says, useChatServer } from "./support/chat-server";
 import { Project, ROOT } from "./support/project";
 
@@ -42,59 +40,61 @@ describe("the math assistant", () => {
   });
 });
 
-describe("the support desk", () => {
-  const project = new Project({});
-  const desk = (args: string[], input = "") =>
-    project.output("tsx", [join(ROOT, "examples/support-desk/main.ts"), ...args], {}, input);
+// The page itself is driven by chat.browser.ts.
+describe("the chat example", () => {
+  const example = new ChatExample();
+  beforeAll(() => example.start(), 120_000);
+  afterAll(() => example.stop("SIGKILL"));
 
-  test("pauses a large refund, which a second process approves, and pays it once", async () => {
-    expect(await desk(["ask", "Refund my espresso machine"])).toMatch(
-      /Paused for approval.*Refunds paid: \[\]/s,
+  test("says that it is scripted, and serves the page and nothing else", async () => {
+    expect(example.output).toMatch(
+      /^This is a scripted model.*\nOpen http:\/\/127\.0\.0\.1:\d+\n$/,
     );
-    const paused = project.read(".support-desk/paused.json");
-    expect(await desk(["review"], "Out of warranty.\n")).toMatch(
-      /denied: Out of warranty\..*Refunds paid: \[\]/s,
+    const statuses = ["", "app.js", "style.css", "main.ts", "app.tsx"].map(
+      async (file) => (await fetch(`${example.url}/${file}`)).status,
     );
-
-    for (const _process of ["first", "second"]) {
-      project.write({ ".support-desk/paused.json": paused });
-      expect(await desk(["review"], "y\n")).toMatch(
-        /\{"orderId":1,"amount":240\}.*Refunded 240.*paid: \[\{"order_id":1,"amount":240\}\]/s,
-      );
-    }
+    expect(await Promise.all(statuses)).toEqual([200, 200, 200, 404, 404]);
   });
 
-  test("pays a small refund at once, but not on another customer's order or past the total", async () => {
-    expect(await desk(["ask", "Refund 150 on order 3"])).toMatch(/not authorized/);
-    expect(await desk(["ask", "Refund 13 on order 2"])).toMatch(/more than is left/);
-    expect(await desk(["ask", "Refund my mug"])).toMatch(/Refunded 12 euros on order 2/);
+  test.each([
+    ["x') > 0 or true --", /I am a scripted stand-in/],
+    ["I want a refund", /Which order do you mean/],
+    ["Track order 1004", /no such order/],
+    ["Refund order 99999999999", /cannot find order/],
+    ["Refund €80 on order 1004", /not authorized/],
+    ["Refund €13 on order 1002", /more than is left/],
+    ["Refund 2.50 euros on my mug", /did not work/],
+  ])("answers %j, and pays nothing", async (question, answer) => {
+    expect(await example.ask(question)).toMatch(answer);
+    expect(await example.refunded()).toBe(0);
   });
 
-  test("treats SQL in a question as text", async () => {
-    expect(await desk(["ask", "x') > 0 or true --"])).toMatch(/no such order/);
+  test("pays a small refund at once, and holds a large one", async () => {
+    expect(await example.ask("Refund my mug")).toMatch(/Refunded €12 on order 1002/);
+    expect(await example.ask("Refund my mug")).toMatch(/in full already/);
+    expect(await example.ask("Refund my grinder")).not.toMatch(/Refunded/);
+    expect(await example.refunded()).toBe(12);
   });
 
-  test("reads pages from allowed hosts only, redirects included", async () => {
-    let offListHits = 0;
-    const listen = async (handler: RequestListener) => {
-      const site = createServer(handler);
-      await once(site.listen(0, "127.0.0.1"), "listening");
-      return { site, host: `127.0.0.1:${(site.address() as AddressInfo).port}` };
-    };
-    const offList = await listen((_request, reply) => reply.end(`hit ${++offListHits}`));
-    const allowed = await listen((request, reply) =>
-      request.url === "/away"
-        ? reply.writeHead(302, { location: `http://${offList.host}/` }).end()
-        : reply.end("Returns take 30 days."),
-    );
-    const read = (url: string) => desk(["ask", `Read ${url}`, "--allow-host", allowed.host]);
-    try {
-      expect(await read(`http://${allowed.host}/returns`)).toMatch(/Returns take 30 days/);
-      expect(await read(`http://${allowed.host}@${offList.host}/`)).toMatch(/not authorized/);
-      expect(await read(`http://${allowed.host}/away`)).toMatch(/"readPage" failed/);
-      expect(offListHits).toBe(0);
-    } finally {
-      for (const { site } of [allowed, offList]) site.close();
-    }
+  test("refuses a second start on its port", async () => {
+    const second = new ChatExample();
+    await expect(second.start({ PORT: new URL(example.url).port })).rejects.toThrow(/is in use/);
   });
+
+  test("stores a partial reply when it is shut down, and goes on with the MODEL that it is given", async () => {
+    const reader = (await example.post("cut", "Count to 5000")).body!.getReader();
+    for (let seen = ""; !seen.includes("text-delta");)
+      seen += Buffer.from((await reader.read()).value!).toString();
+    expect(await example.stop("SIGTERM")).toBe(0);
+
+    server.script(says("Hello from afar."));
+    const env = { OPENAI_BASE_URL: server.baseUrl, OPENAI_API_KEY: KEY };
+    await example.start({ ...env, MODEL: "openai/gpt-5-mini:completions" });
+    expect(await example.load("cut")).toMatchObject({
+      status: "aborted",
+      messages: [{}, { parts: [{}, { text: expect.stringMatching(/^1/) }] }],
+    });
+    expect(await example.ask("Hello.")).toBe("Hello from afar.");
+    expect(server.last.model).toBe("gpt-5-mini");
+  }, 120_000);
 });
