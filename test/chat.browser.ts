@@ -45,7 +45,10 @@ beforeEach(async () => {
   for (const { id } of chats) await fetch(`${example.url}/api/chat/${id}`, { method: "DELETE" });
 
   [faults, provoked] = [[], undefined];
-  const context = await browser.newContext({ viewport: { width: 1040, height: 720 } });
+  const context = await browser.newContext({
+    viewport: { width: 980, height: 520 },
+    deviceScaleFactor: SCREENSHOTS ? 1.5 : 1,
+  });
   context.setDefaultTimeout(60_000);
   context.on("console", (line) => line.type() === "error" && faults.push(line.text()));
   context.on("weberror", (thrown) => faults.push(String(thrown.error())));
@@ -187,7 +190,7 @@ test("a denial pays nothing, and nor does a new message in the place of a decisi
   await card("Refund").getByText("Denied").waitFor();
 
   await say("Refund €31 on my espresso machine");
-  await button("Approve").waitFor();
+  await expectAnswer("Needs your approval");
   await say("Count to 3");
   await expectAnswer("1 2 3");
   expect(await button("Approve").count()).toBe(0);
@@ -197,8 +200,7 @@ test("a denial pays nothing, and nor does a new message in the place of a decisi
 test("an approval outlasts a server that is killed", async () => {
   const before = await example.refunded();
   await say("Refund €30 on my espresso machine");
-  await button("Approve").waitFor();
-  await expectAnswer("Here is the refund");
+  await expectAnswer("Needs your approval");
   provoked = /net::ERR_/;
   await example.stop("SIGKILL");
   await example.start();

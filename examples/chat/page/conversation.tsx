@@ -76,7 +76,7 @@ export function Conversation({ id, stored, onActivity, onStale }: Props): ReactN
             <MessageView
               key={message.id}
               message={message}
-              isLatest={message === messages.at(-1)}
+              isLive={message === messages.at(-1) && !problem}
               onDecide={(decision) => void addToolApprovalResponse(decision)}
             />
           ))}

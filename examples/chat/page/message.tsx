@@ -5,18 +5,18 @@ import { type Decision, ToolCard } from "./tool-card";
 
 interface Props {
   message: Message;
-  isLatest: boolean;
+  isLive: boolean;
   onDecide: (decision: Decision) => void;
 }
 
-export function MessageView({ message, isLatest, onDecide }: Props): ReactNode {
+export function MessageView({ message, isLive, onDecide }: Props): ReactNode {
   const { role, parts, metadata } = message;
   return (
     <article className={role} aria-label={role === "user" ? "You" : "Assistant"}>
       {withoutRetried(parts).map((part, index) => {
         if (part.type === "text") return <p key={index}>{part.text}</p>;
         if (isToolUIPart(part))
-          return <ToolCard key={index} part={part} isLatest={isLatest} onDecide={onDecide} />;
+          return <ToolCard key={index} part={part} isLive={isLive} onDecide={onDecide} />;
         return null;
       })}
       {metadata?.status === "aborted" && <small>Stopped</small>}

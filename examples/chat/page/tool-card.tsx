@@ -11,8 +11,8 @@ export interface Decision {
 
 interface Props {
   part: Part;
-  /** A new message closes the calls that were waiting, so only the latest can be decided. */
-  isLatest: boolean;
+  /** False after an error, and after a new message, which closes the calls that were waiting. */
+  isLive: boolean;
   onDecide: (decision: Decision) => void;
 }
 
@@ -24,9 +24,9 @@ const LABELS = new Map([
   ["euros", "Amount in euros"],
 ]);
 
-export function ToolCard({ part, isLatest, onDecide }: Props): ReactNode {
+export function ToolCard({ part, isLive, onDecide }: Props): ReactNode {
   const title = labelOf(getToolName(part));
-  const [tone, status] = statusOf(part, isLatest);
+  const [tone, status] = statusOf(part, isLive);
   return (
     <section className={`card ${tone}`} aria-label={title}>
       <header>
@@ -34,7 +34,7 @@ export function ToolCard({ part, isLatest, onDecide }: Props): ReactNode {
         <span>{status}</span>
       </header>
       {part.approval && <Values input={part.input} />}
-      {part.state === "approval-requested" && isLatest && (
+      {part.state === "approval-requested" && isLive && (
         <footer>
           <button onClick={() => onDecide({ id: part.approval.id, approved: false })}>Deny</button>
           <button
@@ -60,13 +60,13 @@ function labelOf(name: string): string {
   return LABELS.get(name) ?? name;
 }
 
-function statusOf(part: Part, isLatest: boolean): [tone: string, text: string] {
+function statusOf(part: Part, isLive: boolean): [tone: string, text: string] {
   if (part.state === "output-available" && !part.preliminary) return ["good", "Done"];
   if (part.state === "output-denied") return ["bad", "Denied"];
-  if (part.state === "output-error") return ["bad", "Not done"];
-  if (!isLatest) return ["bad", "Not done"];
+  if (part.state === "output-error") return ["bad", "Error"];
+  if (!isLive) return ["idle", "No result"];
   if (part.state === "approval-requested") return ["waiting", "Needs your approval"];
-  return ["running", "Working"];
+  return ["idle", "Working"];
 }
 
 /** Every argument, so that nothing runs that the user has not seen. */
