@@ -7,8 +7,10 @@ const config: Config = {
   testMatch: ["**/*.test.ts"],
   testTimeout: 60_000,
   setupFiles: ["<rootDir>/test/support/no-real-providers.ts"],
+  // These are only published as ES modules.
+  transformIgnorePatterns: ["/node_modules/(?!fast-check/|pure-rand/)"],
   transform: {
-    "\\.ts$": [
+    "(\\.ts|/(fast-check|pure-rand)/.*\\.js)$": [
       "@swc/jest",
       {
         jsc: {

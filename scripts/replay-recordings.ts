@@ -5,7 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join, resolve } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { runMain } from "./run";
 
@@ -89,7 +89,7 @@ function splitting(seed: number): llm.ProviderOptions["fetch"] {
   return async (url, init) => {
     const reply = await fetch(url, init);
     const bytes = new Uint8Array(await reply.arrayBuffer());
-    const sizes = fc.sample(fc.integer({ min: 1, max: seed === 0 ? 1 : 4 * seed ** 2 }), {
+    const sizes = await fc.sample(fc.integer({ min: 1, max: seed === 0 ? 1 : 4 * seed ** 2 }), {
       seed,
       numRuns: 97,
     });

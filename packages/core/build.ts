@@ -1,6 +1,6 @@
 // Bundles the runtime, since loading its modules one by one was most of an app's start-up.
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 
 const ENTRIES = { main: "index", testing: "testing/index", integration: "integration" };
@@ -10,6 +10,14 @@ const RESTORE_NAMES = `
   import * as llm from "./llm";
   for (const [value, member] of Object.entries(llm))
     if (typeof member === "function") Object.defineProperty(member, "name", { value });`;
+
+// It is only published as an ES module, which users' Jest could not load, so it goes into the bundle.
+const INCLUDED = "eventsource-parser";
+const licence = readFileSync(
+  join(require.resolve(`${INCLUDED}/package.json`), "../LICENSE"),
+  "utf8",
+);
+const { dependencies, peerDependencies } = require("./package.json") as Record<string, object>;
 
 // One bundle for all the entries, which share their state.
 buildSync({
@@ -22,9 +30,14 @@ buildSync({
   },
   outfile: "dist/runtime.js",
   bundle: true,
-  packages: "external",
+  external: [
+    ...Object.keys({ ...dependencies, ...peerDependencies }),
+    "@toolscope/compiler",
+    "toolscope",
+  ],
+  banner: { js: `/*! Includes ${INCLUDED}.\n\n${licence}*/` },
   platform: "node",
-  target: "node20",
+  target: "node26",
 
   // Jest can run require() without flags.
   supported: { "dynamic-import": false },

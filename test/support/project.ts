@@ -71,7 +71,7 @@ export class Project {
         "utf8",
       ),
     });
-    for (const name of ["reflect-metadata", "@cfworker", "@streamparser", "eventsource-parser"]) {
+    for (const name of ["reflect-metadata", "@cfworker", "@streamparser"]) {
       symlinkSync(join(ROOT, "node_modules", name), this.path(`node_modules/${name}`), "junction");
     }
   }

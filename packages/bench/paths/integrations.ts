@@ -3,7 +3,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Module, Scope, UseGuards } from "@nestjs/common";
 import { NestFactory } from "@nestjs/core";
-import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+import { context, trace } from "@opentelemetry/api";
+import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
+import { TracerProvider } from "@opentelemetry/sdk-trace";
 import { streamableHttpClient, streamableHttpHandler } from "@toolscope/mcp";
 import { ToolscopeModule, ToolscopeService } from "@toolscope/nestjs";
 import { instrumentLlm } from "@toolscope/otel";
@@ -40,7 +42,8 @@ export async function overMcp(ports: Ports, loop: Loop): Promise<Work> {
 }
 
 export function traced(ports: Ports, loop: Loop): Work {
-  new NodeTracerProvider().register();
+  context.setGlobalContextManager(new AsyncLocalStorageContextManager());
+  trace.setGlobalTracerProvider(new TracerProvider());
   instrumentLlm();
   return loopOf(ports, loop);
 }

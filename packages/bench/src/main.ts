@@ -11,10 +11,6 @@ import { WORKLOADS } from "./workloads/index.js";
 
 async function main(): Promise<void> {
   const { workloads, write, ...settings } = parseOptions(process.argv.slice(2));
-  if (Number.parseInt(process.versions.node) < 24) {
-    if (write) throw new Error("The published figures need Node 24 or later.");
-    console.error(`This is Node ${process.versions.node}; the targets are set for Node 24.`);
-  }
   buildApps();
   if (settings.contestants.some(({ isPeer }) => isPeer)) buildPeers();
   mkdirSync(OUTPUT, { recursive: true });

@@ -2,7 +2,7 @@
 import { HttpAgent } from "@ag-ui/client";
 import { expect, test } from "@jest/globals";
 import { Chats, memoryStore } from "@toolscope/chat";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { faults, scriptedModel, type Turn } from "toolscope/testing";
 import { openTab, outlineOf, plain, SDKS } from "./support/clients";
@@ -68,7 +68,7 @@ function serve(turns: Turn[], retries: boolean, protocol: "ai-sdk" | "ag-ui") {
 test.each([6, 7] as const)(
   "the AI SDK's client %i is never stuck, and ends up with what is stored",
   async (version) => {
-    const property = fc.asyncProperty(conversation, async ({ turns, choices, retries }) => {
+    const property = fc.property(conversation, async ({ turns, choices, retries }) => {
       const { fetch, stored, postCount, expectAllWell } = serve(turns, retries, "ai-sdk");
       const choose = () => choices.next().value;
       const asked: string[] = [];
@@ -119,7 +119,7 @@ test.each([6, 7] as const)(
 );
 
 test("the AG-UI client accepts every stream, and ends up with what is stored", async () => {
-  const property = fc.asyncProperty(conversation, async ({ turns, choices, retries }) => {
+  const property = fc.property(conversation, async ({ turns, choices, retries }) => {
     const { fetch, stored, expectAllWell } = serve(turns, retries, "ag-ui");
     const client = new HttpAgent({ url: API, threadId: "c1", fetch });
     let outcome: any;

@@ -3,7 +3,7 @@ import { describe, expect, test } from "@jest/globals";
 import { ChatError, Chats, memoryStore } from "@toolscope/chat";
 import express from "express";
 import fastify from "fastify";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { faults } from "toolscope/testing";
 import { openTab, until } from "./support/clients";
@@ -225,7 +225,7 @@ describe("a bad request", () => {
         resume: or(undefined, undefined, [{ interruptId: "a", status: "cancelled" }]),
       });
       const statuses = new Set<number>();
-      const property = fc.asyncProperty(body, async (given) => {
+      const property = fc.property(body, async (given) => {
         const init = {
           method: "POST",
           headers: { "content-type": "application/json" },

@@ -1,6 +1,6 @@
 import { Validator } from "@cfworker/json-schema";
 import { expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Project, tsconfig } from "../../../test/support/project";
 
 /** A type's text, and a source of values that mostly have that type. */
@@ -115,7 +115,7 @@ function damage(value: unknown, position: number, replacement: unknown) {
 
 test("for generated types and values, the schema accepts just what TypeScript does", async () => {
   const seed = Number(process.env.SEED ?? 2027);
-  const cases = fc.sample(types, { seed, numRuns: 150 });
+  const cases = await fc.sample(types, { seed, numRuns: 150 });
   const replacements = fc.constantFrom(undefined, null, 1, "a", true, [], {}, { stray: 1 });
   const trials = cases.flatMap(({ values }, index) =>
     fc

@@ -2,7 +2,7 @@ import "reflect-metadata";
 import { describe, expect, test } from "@jest/globals";
 import { Exclude, Expose, Transform, Type } from "class-transformer";
 import { IsDefined, IsIBAN, IsOptional, IsString, ValidateBy } from "class-validator";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm, tool } from "toolscope";
 import { execute, faultsOf, toolNamed } from "../../../test/support/tools";
 
@@ -101,7 +101,7 @@ describe("a mapped type of a class", () => {
       { requiredKeys: [] },
     );
     await fc.assert(
-      fc.asyncProperty(sent, async (value) => {
+      fc.property(sent, async (value) => {
         const { nick_name: nickname, role, iban } = value;
         const expected = JSON.parse(JSON.stringify({ iban, role: role?.toLowerCase(), nickname }));
         expect((await send("partial", value)).output).toStrictEqual(expected);
@@ -147,7 +147,7 @@ test("a date is the instant that its text names, however that is spelled", async
     noInvalidDate: true,
   });
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       instant,
       fc.constantFrom("T", "t", " "),
       fc.constantFrom("Z", "z", "+00:00", "000-00:00"),

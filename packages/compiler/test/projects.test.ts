@@ -213,7 +213,7 @@ test("a bundler in watch mode sees an edit to a type, and recovers from an error
       if (edits.length > 0) writeFileSync("src/shape.ts", edits.shift());
       else setTimeout(() => watcher.dispose());
     }) };
-    const watcher = await context({ entryPoints: ["src/main.ts"], outfile: "out.cjs", bundle: true, platform: "node", target: "node20", logLevel: "silent", plugins: [toolscope(), next] });
+    const watcher = await context({ entryPoints: ["src/main.ts"], outfile: "out.cjs", bundle: true, platform: "node", target: "node26", logLevel: "silent", plugins: [toolscope(), next] });
     await watcher.watch();`;
   const project = new Project(
     {

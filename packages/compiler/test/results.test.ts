@@ -155,7 +155,7 @@ describe("in a bundle", () => {
       "bundle.mjs": `import toolscope from "@toolscope/compiler/esbuild";
         import { build } from "esbuild";
         const { stamped, ...options } = JSON.parse(process.argv[2]);
-        await build({ entryPoints: [stamped ? "dist/main.js" : "src/main.ts"], outfile: "out.mjs", format: "esm", platform: "node", target: "node20",
+        await build({ entryPoints: [stamped ? "dist/main.js" : "src/main.ts"], outfile: "out.mjs", format: "esm", platform: "node", target: "node26",
           bundle: true, minify: true, nodePaths: [${JSON.stringify(`${ROOT}/node_modules`)}], plugins: stamped ? [] : [toolscope()], ...options });`,
     },
     ["class-transformer", "esbuild"],

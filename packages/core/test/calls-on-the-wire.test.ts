@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { MODELS, useVendors } from "../../../test/support/vendors";
 import {
@@ -253,7 +253,7 @@ describe.each(PROTOCOLS)("however %s orders, repeats and cuts its fragments", (p
 
   test("each call runs once on its own arguments, or in a cut reply not at all", async () => {
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.array(plans, { minLength: 1, maxLength: 4 }),
         fc.array(fc.nat(3), { minLength: 1, maxLength: 30 }),
         fc.option(

@@ -223,7 +223,7 @@ test("tools, errors and calls from a second installed copy are recognised", asyn
             kinds, new llm.ToolError("") instanceof Own, new Own("") instanceof library.llm.ToolError]));
         })();`,
     },
-    ["reflect-metadata", "@cfworker", "@streamparser", "eventsource-parser"],
+    ["reflect-metadata", "@cfworker", "@streamparser"],
   );
   for (const part of ["dist", "package.json"])
     cpSync(

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { IsInt, Max, Min, ValidateBy } from "class-validator";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { call, llm, prompt, tool } from "toolscope";
 import { scriptedModel } from "toolscope/testing";
 import { z } from "zod";
@@ -443,7 +443,7 @@ describe("parse", () => {
       .jsonValue({ maxDepth: 3 })
       .filter((each) => !JSON.stringify(each).includes("__proto__"));
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         prose,
         fc.oneof(value, fc.constant('\n```json {"')),
         prose,

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { calls, MODEL, says, useChatServer } from "../../../test/support/chat-server";
 import { Bank } from "./fixtures/bank";
@@ -34,7 +34,7 @@ test("trim keeps the instructions, the prompt being worked on, and the latest wh
 
 test("any trimmed history is one that the provider accepts, and is within its limit", async () => {
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.array(fc.nat(3), { minLength: 1 }),
       fc.integer({ min: 1, max: 20 }),
       async (roundCounts, maxMessages) => {
@@ -63,7 +63,7 @@ test("any trimmed history is one that the provider accepts, and is within its li
 
 test("trim never drops what the user said beside tool outputs", async () => {
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.array(fc.boolean(), { minLength: 1, maxLength: 12 }),
       fc.integer({ min: 1, max: 12 }),
       async (speaks, maxMessages) => {
@@ -139,7 +139,7 @@ test.each([undefined, fetch])(
       .tuple(fc.string({ unit: "binary", minLength: 1 }), fc.constantFrom(1, 1, 70, 900, 30_000))
       .map(([piece, count]) => piece.repeat(count));
     await fc.assert(
-      fc.asyncProperty(fc.array(fc.tuple(fc.nat(), text), { maxLength: 12 }), async (steps) => {
+      fc.property(fc.array(fc.tuple(fc.nat(), text), { maxLength: 12 }), async (steps) => {
         const responses = [await llm.model("own/model").call("Go.")];
         const histories = [["Go.", "é"]];
         for (const [choice, content] of steps) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { Exclude, Expose } from "class-transformer";
 import { IsInt, Min } from "class-validator";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm, tool } from "toolscope";
 import {
   calls,
@@ -104,7 +104,7 @@ test("of thousands of malformed and hostile calls, none gets a value outside its
   );
   let ran = 0;
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       fc.constantFrom("weather", "order"),
       fc.array(fc.tuple(keys, poison), { maxLength: 2 }),
       wrappers,

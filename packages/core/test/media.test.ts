@@ -6,7 +6,7 @@ import { writeFileSync } from "node:fs";
 import { inspect } from "node:util";
 import { gzipSync } from "node:zlib";
 import { afterEach, describe, expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { Project } from "../../../test/support/project";
 import { MODELS, useVendors } from "../../../test/support/vendors";
@@ -55,8 +55,8 @@ test.each([
   expect(() => other.fromBytes(bytes(header))).toThrow("not of a supported type");
 });
 
-test("any view of bytes keeps just those bytes, up to the limit exactly", () => {
-  fc.assert(
+test("any view of bytes keeps just those bytes, up to the limit exactly", async () => {
+  await fc.assert(
     fc.property(fc.uint8Array(), fc.uint8Array(), (before, rest) => {
       const view = new Uint8Array([...before, ...PNG, ...rest]).subarray(before.length);
       const data = Buffer.from(view).toString("base64");

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { faults, scriptedModel } from "toolscope/testing";
 import { MODELS, useVendors } from "../../../test/support/vendors";
@@ -58,7 +58,7 @@ test("however the JSON is cut, no partial changes later, each extends the last, 
     .jsonValue({ stringUnit: "grapheme" })
     .filter((each) => !JSON.stringify(each).includes("__proto__"));
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       values,
       fc.infiniteStream(fc.integer({ min: 1, max: 9 })),
       fc.constantFrom(0, 2),
@@ -124,7 +124,7 @@ test("broken or hostile JSON keeps the last good partial, and pollutes nothing",
     JSON.stringify(await partialsOf(ANYTHING, [`{"output":${"[".repeat(100_000)}`])).length,
   ).toBeLessThan(200);
   await fc.assert(
-    fc.asyncProperty(fc.array(fc.stringMatching(/^[{}[\]",:a1\\ ]{1,6}$/)), async (text) => {
+    fc.property(fc.array(fc.stringMatching(/^[{}[\]",:a1\\ ]{1,6}$/)), async (text) => {
       expect((await partialsOf(RECIPE, ['{"', ...text])).length).toBeGreaterThan(text.length);
     }),
     { seed: 6 },

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Validator } from "@cfworker/json-schema";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import {
   completion,
@@ -91,7 +91,7 @@ const fits = (schema: object, value: unknown) =>
 
 test("what a model sends under the strict schema reaches the tool as the value that was meant", async () => {
   await fc.assert(
-    fc.asyncProperty(objectCases, async ({ schema, value, strict }) => {
+    fc.property(objectCases, async ({ schema, value, strict }) => {
       server.script(completion({ tool_calls: [wireCall("echo", strict)] }));
       const response = await new llm.Model(MODEL).call("Go.", { tools: [echo(schema)] });
       const sent = server.last.tools[0].function;
@@ -104,7 +104,7 @@ test("what a model sends under the strict schema reaches the tool as the value t
 
 test("with one value replaced, a tool runs exactly on what its schema allows", async () => {
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       objectCases,
       fc.nat(8),
       fc.jsonValue({ maxDepth: 1 }),
@@ -143,7 +143,7 @@ test("any calls, however malformed, get one result each and leave a history that
     { minLength: 1 },
   );
   await fc.assert(
-    fc.asyncProperty(wireCalls, fc.string({ unit: "binary" }), async (tool_calls, prompt) => {
+    fc.property(wireCalls, fc.string({ unit: "binary" }), async (tool_calls, prompt) => {
       server.script(completion({ tool_calls }), says("Done."));
       const first = await new llm.Model(MODEL).call(prompt, { tools: [echo({ type: "object" })] });
       await first.runTools();

@@ -1,7 +1,7 @@
 import "reflect-metadata";
 import { describe, expect, test } from "@jest/globals";
 import { Exclude, Expose, instanceToPlain, Transform, Type } from "class-transformer";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { BehaviorSubject, of } from "rxjs";
 import { llm, tool } from "toolscope";
 import type { z } from "zod";
@@ -288,7 +288,7 @@ describe("the return type decides what the model sees", () => {
         ]),
     }));
     await fc.assert(
-      fc.asyncProperty(tree, async ([bare, wide]) => {
+      fc.property(tree, async ([bare, wide]) => {
         expect((await run("tree", wide)).modelText).toBe(JSON.stringify(bare));
       }),
       { seed: 12 },
@@ -299,7 +299,7 @@ describe("the return type decides what the model sees", () => {
 const outputOf = (result: unknown) => new llm.ToolOutput({ id: "1", name: "work", result });
 
 describe("class-transformer", () => {
-  test("gives the model what it gives the app, for any mix of decorators", () => {
+  test("gives the model what it gives the app, for any mix of decorators", async () => {
     class Inner {
       @Exclude() a: unknown;
       @Expose({ name: "inner_b" }) b: unknown;
@@ -328,7 +328,7 @@ describe("class-transformer", () => {
       key,
       fc.oneof(fc.string(), inner, fc.array(inner, { maxLength: 2 })),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(applied, fc.boolean(), fields, (decorators, excludesAll, values) => {
         class Parent {}
         class Child extends Parent {}
@@ -390,11 +390,11 @@ describe("JSON loses nothing silently", () => {
     expect(outputOf(value).error!.message).toMatch(remedy);
   });
 
-  test("a Map keeps its order, in the saved form too", () => {
+  test("a Map keeps its order, in the saved form too", async () => {
     const keys = fc.uniqueArray(
       fc.oneof(fc.nat(99).map(String), fc.constantFrom("a", "__proto__", "toJSON")),
     );
-    fc.assert(
+    await fc.assert(
       fc.property(keys, (order) => {
         const output = outputOf(new Map(order.map((key) => [key, 0])));
         const text = `{${order.map((key) => `"${key}":0`).join()}}`;
@@ -405,8 +405,8 @@ describe("JSON loses nothing silently", () => {
     );
   });
 
-  test("plain data is written as JSON.stringify writes it", () => {
-    fc.assert(
+  test("plain data is written as JSON.stringify writes it", async () => {
+    await fc.assert(
       fc.property(fc.json(), (json) => {
         const value = [JSON.parse(json)];
         expect(outputOf(value).modelText).toBe(JSON.stringify(value));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm, tool } from "toolscope";
 import { scriptedModel } from "toolscope/testing";
 import { z } from "zod";
@@ -42,7 +42,7 @@ describe("what a reviewer is shown", () => {
       .jsonValue()
       .filter((value) => !/__proto__|\d{16}/.test(JSON.stringify(value)));
     await fc.assert(
-      fc.asyncProperty(values, async (value) => {
+      fc.property(values, async (value) => {
         const [pending] = (await propose(tools, "put", { value })).pendingApprovals;
         expect(JSON.stringify(pending!.args)).toBe(JSON.stringify({ value }));
       }),

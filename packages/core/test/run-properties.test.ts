@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { call, llm, tool } from "toolscope";
 import { faults, type SentRequest, scriptedModel, type Turn } from "toolscope/testing";
 import { checkWellFormed, collect } from "../../../test/support/events";
@@ -89,7 +89,7 @@ const settings = fc.record({
 
 test("whatever the replies, faults, aborts and nesting, every run's events are well formed", async () => {
   const endings = new Set<string>();
-  const property = fc.asyncProperty(plan, settings, async (steps, given) => {
+  const property = fc.property(plan, settings, async (steps, given) => {
     const [desk, controller, heard] = [new Desk(), new AbortController(), [] as llm.RunEvent[]];
     const remove = llm.use({
       onEvent(event, run) {

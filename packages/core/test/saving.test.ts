@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { describe, expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm, tool } from "toolscope";
 import { addHost } from "toolscope/integration";
 import {
@@ -241,7 +241,7 @@ describe("a loaded response", () => {
       fc.constantFrom(undefined, "x".repeat(2 ** 20 + 1)),
     );
     await fc.assert(
-      fc.asyncProperty(results, async (result) => {
+      fc.property(results, async (result) => {
         const tools = [
           llm.tool({ name: "work", parameters: { type: "object" }, run: () => result }),
         ];
@@ -326,7 +326,7 @@ describe("a changed file", () => {
     const text = (await pause()).save();
     await expect(load(text.slice(0, -1))).rejects.toThrow(/cut short/);
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.nat(220),
         fc.constantFrom(undefined, null, -1, "", [], {}, [null]),
         async (position, replacement) => {

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { scriptedModel } from "toolscope/testing";
 import { prose } from "../../../test/support/windowed-model";
@@ -40,7 +40,7 @@ function expectAcceptable(messages: readonly llm.Message[]) {
 test("whatever is said, a request is one that providers accept, fits, has the newest words and keeps its prefix", async () => {
   const steps = fc.array(step, { minLength: 5, maxLength: 30, size: "max" });
   await fc.assert(
-    fc.asyncProperty(steps, fc.boolean(), async (script, summarizes) => {
+    fc.property(steps, fc.boolean(), async (script, summarizes) => {
       const model = scriptedModel([
         ...script.map(({ reply, results }) => ({
           text: `Reply. ${prose(reply)}`,
@@ -85,7 +85,7 @@ test("whatever is said, a request is one that providers accept, fits, has the ne
 test("a window that only refusals show never stops a conversation", async () => {
   const steps = fc.array(step, { minLength: 5, maxLength: 30, size: "max" });
   await fc.assert(
-    fc.asyncProperty(
+    fc.property(
       steps,
       fc.boolean(),
       fc.integer({ min: 6, max: 18 }),

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { describe, expect, test } from "@jest/globals";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { call, llm, tool } from "toolscope";
 import { Project } from "../../../test/support/project";
 import { sleep } from "../../../test/support/tools";
@@ -129,7 +129,7 @@ describe.each(Object.entries(MODELS))("over %s", (protocol, id) => {
       ),
     });
     await fc.assert(
-      fc.asyncProperty(
+      fc.property(
         turns,
         fc.integer({ min: 1, max: 40 }),
         fc.constantFrom("\n", "\r\n", "\r"),

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { DBOSClient } from "@dbos-inc/dbos-sdk";
 import { afterAll, expect, test } from "@jest/globals";
 import { approve, pendingApprovals } from "@toolscope/dbos";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Project, tsconfig } from "../../../test/support/project";
 import { type Exchange, type Turn, useVendors } from "../../../test/support/vendors";
 import { createDatabase, query, sleep } from "./support";
@@ -86,7 +86,7 @@ test(`${RUNS} runs over 3 workers that are killed at random`, async () => {
   let isOver = false;
   let kills = 0;
   async function kill() {
-    for (const [index, pause] of fc.sample(fc.tuple(fc.nat(2), fc.nat(600)), {
+    for (const [index, pause] of await fc.sample(fc.tuple(fc.nat(2), fc.nat(600)), {
       seed: 7,
       numRuns: MAX_KILLS,
       unbiased: true,

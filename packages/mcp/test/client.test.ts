@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { describe, expect, jest, test } from "@jest/globals";
 import { sseClient, stdioClient, streamableHttpClient } from "@toolscope/mcp";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { llm } from "toolscope";
 import { clientOf, listen, listing, run } from "./support";
 import { PNG } from "./support/shop";
@@ -102,7 +102,7 @@ describe("names", () => {
     );
     const lists = fc.uniqueArray(name, { maxLength: 6 });
     await fc.assert(
-      fc.asyncProperty(lists, fc.constantFrom("", "p_"), async (names, prefix) => {
+      fc.property(lists, fc.constantFrom("", "p_"), async (names, prefix) => {
         listed = names;
         const tools = await client.listTools({ prefix });
         const outputs = await Promise.all(tools.map((tool) => run(tools, tool.name)));

@@ -49,18 +49,19 @@ describe("a process", () => {
     new Project(
       {
         "main.mjs": `
-          import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
+          import * as api from "@opentelemetry/api";
+          import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
           import { instrumentLlm, spanProcessor, trace } from "@toolscope/otel";
           import { scriptedModel } from "toolscope/testing";
-          const batch = new BatchSpanProcessor({
+          const batch = new BatchSpanProcessor({ exporter: {
             export(spans, done) {
               for (const { attributes } of spans) console.log(attributes["toolscope.run.outcome"] ?? "step");
               done({ code: 0 });
             },
             async shutdown() {},
-          });
-          const provider = new NodeTracerProvider({ spanProcessors: [${processors}] });
-          provider.register();
+          } });
+          const provider = new TracerProvider({ spanProcessors: [${processors}] });
+          api.trace.setGlobalTracerProvider(provider);
           instrumentLlm({ idleTimeoutMs: 3_600_000 });
           await scriptedModel([{ toolCalls: [{ name: "look" }] }]).call("Go.");
           ${ending}`,

@@ -1,13 +1,14 @@
 import { afterEach, beforeEach } from "@jest/globals";
 import { context, metrics, propagation, trace } from "@opentelemetry/api";
+import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
 import { MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics";
 import {
   InMemorySpanExporter,
-  NodeTracerProvider,
+  TracerProvider,
   type ReadableSpan,
   SimpleSpanProcessor,
   type SpanProcessor,
-} from "@opentelemetry/sdk-trace-node";
+} from "@opentelemetry/sdk-trace";
 import { configure, instrumentLlm, spanProcessor, uninstrumentLlm } from "@toolscope/otel";
 import { llm } from "toolscope";
 import { scriptedModel } from "toolscope/testing";
@@ -22,16 +23,21 @@ export class Sdk {
   readonly #exporter = new InMemorySpanExporter();
   readonly #reader = new Reader();
   readonly meterProvider = new MeterProvider({ readers: [this.#reader] });
-  readonly tracerProvider: NodeTracerProvider;
+  readonly tracerProvider: TracerProvider;
 
   constructor(...last: SpanProcessor[]) {
-    this.tracerProvider = new NodeTracerProvider({
-      spanProcessors: [spanProcessor, new SimpleSpanProcessor(this.#exporter), ...last],
+    this.tracerProvider = new TracerProvider({
+      spanProcessors: [
+        spanProcessor,
+        new SimpleSpanProcessor({ exporter: this.#exporter }),
+        ...last,
+      ],
     });
   }
 
   register() {
-    this.tracerProvider.register();
+    context.setGlobalContextManager(new AsyncLocalStorageContextManager());
+    trace.setGlobalTracerProvider(this.tracerProvider);
     metrics.setGlobalMeterProvider(this.meterProvider);
     return this;
   }

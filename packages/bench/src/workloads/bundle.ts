@@ -34,7 +34,7 @@ async function bundleOf({ id, isPeer }: Contestant): Promise<string> {
     minify: true,
     format: "esm",
     platform: "node",
-    target: "node24",
+    target: "node26",
     external: UNUSED_IMPORTS,
     // Some peers' dependencies are CommonJS, and require Node's modules.
     banner: isPeer

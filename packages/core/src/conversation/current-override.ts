@@ -3,7 +3,7 @@ import type { Conversation } from "./conversation";
 import { REPLACED_BY } from "./keys";
 import type { Model, ModelLike } from "./model";
 
-// Made on first use, since it slows every promise of the process on Node 20 and 22.
+// Made on first use, since most programs never override a model.
 let overrides: AsyncLocalStorage<Model> | undefined;
 
 export function runWithOverride<Result>(model: Model, fn: () => Result): Result {

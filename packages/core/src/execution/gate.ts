@@ -6,12 +6,6 @@ export interface Gate {
 
 /** A gate that is closed. */
 export function gate(): Gate {
-  let resolve: (() => void) | undefined;
-  const passed = new Promise<void>((given) => (resolve = given));
-  const open = (): void => {
-    resolve?.();
-    // Node does costly bookkeeping each time that a promise is resolved again.
-    resolve = undefined;
-  };
+  const { promise: passed, resolve: open } = Promise.withResolvers<void>();
   return { passed, open };
 }

@@ -100,12 +100,6 @@ function throughProxy(target: URL): RequestOptions | undefined {
     throw new UsageError(
       "HTTPS_PROXY is not a valid URL. Write it as http://user:password@host:port, with encodeURIComponent on the user and the password.",
     );
-  const { HttpsProxyAgent } = require("https-proxy-agent") as typeof import("https-proxy-agent");
-  const host = target.hostname.replace(/^\[|\]$/g, "");
-  return {
-    agent: new HttpsProxyAgent(url, { keepAlive: true }),
-    // For an IP address, the agent would check the certificate against "localhost".
-    checkServerIdentity: (_name, certificate) =>
-      process.getBuiltinModule("node:tls").checkServerIdentity(host, certificate),
-  };
+  const https = process.getBuiltinModule("node:https");
+  return { agent: new https.Agent({ keepAlive: true, proxyEnv: { HTTPS_PROXY: url.href } }) };
 }
