@@ -31,7 +31,7 @@ const turn = fc
   }));
 const conversation = fc.record({
   turns: fc.array(turn, { minLength: 2, maxLength: 8 }),
-  choices: fc.infiniteStream(fc.boolean()),
+  choices: fc.iterator(fc.boolean(), { minLength: Infinity }),
   retries: fc.boolean(),
 });
 

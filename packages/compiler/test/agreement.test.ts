@@ -117,11 +117,15 @@ test("for generated types and values, the schema accepts just what TypeScript do
   const seed = Number(process.env.SEED ?? 2027);
   const cases = await fc.sample(types, { seed, numRuns: 150 });
   const replacements = fc.constantFrom(undefined, null, 1, "a", true, [], {}, { stray: 1 });
-  const trials = cases.flatMap(({ values }, index) =>
-    fc
-      .sample(fc.tuple(values, fc.nat(7), replacements), { seed: seed + index, numRuns: 20 })
-      .map((sample) => ({ index, json: damage(...sample) })),
+  const sampling = cases.map(async ({ values }, index) =>
+    (
+      await fc.sample(fc.tuple(values, fc.nat(7), replacements), {
+        seed: seed + index,
+        numRuns: 20,
+      })
+    ).map((sample) => ({ index, json: damage(...sample) })),
   );
+  const trials = (await Promise.all(sampling)).flat();
   const project = new Project({
     "tsconfig.json": tsconfig({ noEmit: true, types: [] }),
     "src/types.d.ts": [

@@ -147,9 +147,12 @@ test.each([
 test("a proxy that quotes its login back does not put it in the error", async () => {
   const proxy = createServer().on("connect", ({ headers }, client) => {
     const body = `Refused ${headers["proxy-authorization"]}, which is me:CANARY/pw`;
-    client.end(`HTTP/1.1 407 No\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+    client.end(`HTTP/1.1 407 ${body}\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
   });
   process.env.HTTPS_PROXY = `http://me:CANARY%2Fpw@${await listen(proxy)}`;
   vendors.register({ baseUrl: `https://${await secureServer()}` });
-  await expect(ask()).rejects.toThrow("Refused Basic [redacted], which is [redacted].");
+  const error = await ask().catch((thrown) => thrown);
+  expect(error.message).toMatch(/via http:\/\/127.0.0.1.*407/);
+  const login = Buffer.from("me:CANARY/pw").toString("base64");
+  expect(inspect(error, { showHidden: true, depth: 9 })).not.toMatch(new RegExp(`CANARY|${login}`));
 });

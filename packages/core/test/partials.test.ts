@@ -60,7 +60,7 @@ test("however the JSON is cut, no partial changes later, each extends the last, 
   await fc.assert(
     fc.property(
       values,
-      fc.infiniteStream(fc.integer({ min: 1, max: 9 })),
+      fc.iterator(fc.integer({ min: 1, max: 9 }), { minLength: Infinity }),
       fc.constantFrom(0, 2),
       async (output, sizes, indent) => {
         const json = JSON.stringify({ output }, null, indent);

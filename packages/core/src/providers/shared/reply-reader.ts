@@ -28,6 +28,8 @@ export class ReplyReader {
   #isEnding = false;
   /** In a stream, the lines that are not events: some servers put a JSON reply there. */
   #text = "";
+  /** The parser gets only whole lines, since it throws away a part of one that is not an event's. */
+  #partialLine = "";
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -55,7 +57,7 @@ export class ReplyReader {
   end(): void {
     this.#isEnding = true;
     // A last event may lack its blank line.
-    this.#events?.feed("\n\n");
+    this.#events?.feed(`${this.#partialLine}\n\n`);
     const text = this.#events ? this.#text : decodeWhole(this.#pieces);
     const json = parse(text);
     if (this.#head.status >= 300 || json?.error) throw this.#failure(json, text);
@@ -74,7 +76,9 @@ export class ReplyReader {
 
   #feed(events: EventSourceParser, text: string): void {
     const before = this.#eventCount;
-    events.feed(text);
+    const end = text.lastIndexOf("\n") + 1 || text.lastIndexOf("\r") + 1;
+    if (end > 0) events.feed(this.#partialLine + text.slice(0, end));
+    this.#partialLine = end > 0 ? text.slice(end) : this.#partialLine + text;
     this.#linesSinceEvent = this.#eventCount > before ? 0 : this.#linesSinceEvent + linesIn(text);
     if (this.#eventCount > MAX_EVENTS) throw this.endpoint.tooMuch(`${MAX_EVENTS} events`);
     if (this.#linesSinceEvent > MAX_LINES_PER_EVENT)
