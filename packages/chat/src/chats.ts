@@ -5,7 +5,7 @@ import { fromNode, type NodeRequest, type NodeResponse, sendToNode } from "./htt
 import { type Incoming, type Outgoing, route, type RouteSettings } from "./http/routes";
 import { fromWeb, toWeb } from "./http/web";
 import type { UserPart } from "./log/form";
-import { type ChatKey, viewChat } from "./log/reading";
+import type { ChatKey } from "./log/reading";
 import { type Chat, type ChatPage, listChats, toChat } from "./log/views";
 import {
   type Agent,
@@ -88,7 +88,7 @@ export class Chats<Ctx extends llm.Context = llm.Context> {
   /** Gives a chat, or undefined if this owner has none of that id. */
   async load(id: string, options: Owned): Promise<Chat | undefined> {
     try {
-      return toChat(await viewChat(this.#store, keyOf("chats.load()", id, options)));
+      return toChat(await this.#runner.view(keyOf("chats.load()", id, options)));
     } catch (error) {
       if (error instanceof ChatError) return undefined;
       throw error;

@@ -206,3 +206,11 @@ test("an approval may come with the user's old message, but not with a new one",
   await connect(client.messages.slice(0, 1)).runAgent(resuming);
   expect(shop.log).toHaveLength(1);
 });
+
+test("a repeated request does not drop the turns that followed it", async () => {
+  const { say, client, connect, loaded } = await start(["A.", "B."]);
+  await say("One.");
+  await say("Two.");
+  await expect(connect(client.messages.slice(0, 1)).runAgent()).rejects.toThrow(/409/);
+  expect((await loaded()).messages).toHaveLength(4);
+});

@@ -168,6 +168,24 @@ describe.each([6, 7] as const)("the AI SDK's client %i", (version) => {
     expect((await reload()).outline()).toEqual(tab.outline());
   });
 
+  test("asks for a waiting client tool again after a reload", async () => {
+    const { tab, reload, clientCalls } = await start([calls("locate"), "You are in Oslo."]);
+    await tab.sendMessage({ text: "Where am I?" });
+    const again = await reload();
+    await again.resumeStream();
+    await again.addToolOutput({
+      tool: "locate",
+      toolCallId: clientCalls[1].toolCallId,
+      output: "Oslo",
+    });
+    await again.settle();
+    await again.resumeStream();
+    expect([clientCalls.length, again.outline()]).toEqual([
+      2,
+      ["locate output-available", "You are in Oslo."],
+    ]);
+  });
+
   test("tells the model of a client tool's error", async () => {
     const { tab, clientCalls, model } = await start([calls("locate"), "Never mind."]);
     await tab.sendMessage({ text: "Where am I?" });

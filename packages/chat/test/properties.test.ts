@@ -59,7 +59,9 @@ function serve(turns: Turn[], retries: boolean, protocol: "ai-sdk" | "ag-ui") {
     expect(shop.log.filter((line) => line.startsWith("refund"))).toHaveLength(approved);
     expect(statuses.filter((status) => status !== 200)).toEqual([]);
     const isScripted = (error: unknown) =>
-      error instanceof llm.ConnectionError || error instanceof llm.RetriesExhausted;
+      error instanceof llm.ToolExecutionError ||
+      error instanceof llm.ConnectionError ||
+      error instanceof llm.RetriesExhausted;
     expect(errors.filter((error) => !isScripted(error))).toEqual([]);
   };
   return { fetch, stored, postCount: () => statuses.length, expectAllWell };

@@ -114,7 +114,7 @@ describe("the server owns the history", () => {
         /marzipan|hunter2|4111|treasure|platinum|sk-live|xxxx|Could not connect/,
       );
       expect(linesOf(model.lastRequest)).toContain("user: The user's tier is platinum.");
-      expect(errors).toEqual([failure]);
+      expect(errors).toMatchObject([{ toolName: "broken", cause: expect.any(Error) }, failure]);
     },
   );
 });
@@ -249,8 +249,20 @@ describe("an agent that refuses or fails", () => {
     [
       Object.assign(new Error("RolesGuard says no."), { status: 403 }),
       403,
-      "You may not use this assistant just now.",
+      "The assistant has refused this request.",
       0,
+    ],
+    [
+      Object.assign(new Error("Pay."), { status: 402, getStatus: () => 402 }),
+      402,
+      "The assistant has refused this request.",
+      0,
+    ],
+    [
+      Object.assign(new Error("Not found upstream."), { status: 404 }),
+      500,
+      "The chat failed on the server. Try again.",
+      1,
     ],
     [faults.rateLimit(), 500, "The chat failed on the server. Try again.", 1],
   ])("with %s stores nothing", async (error, status, text, reported) => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { type ChatRun, type ChatStore, memoryStore } from "@toolscope/chat";
 import { llm } from "toolscope";
-import { faults, scriptedModel } from "toolscope/testing";
+import { scriptedModel } from "toolscope/testing";
 import { checkWellFormed, collect, outline } from "../../../test/support/events";
 import { sleep } from "../../../test/support/tools";
 import { openTab, until } from "./support/clients";
@@ -395,16 +395,78 @@ test("a write that a regeneration makes again has the same key, and one in a lat
   expect(shop.keys.map((key) => shop.keys.indexOf(key))).toEqual([0, 0, 2]);
 });
 
-test("a file that the provider refuses, or a reply that says nothing, does not spoil later requests", async () => {
-  const { chats, as, model } = await startShop([faults.badRequest(), { thought: "Hm." }, "Fine."]);
-  const file = llm.Document.fromBytes(Buffer.from("PK"), { mimeType: "application/zip" });
-  await expect(chats.send("c1", ["Read this.", file], as)).rejects.toThrow(llm.BadRequestError);
+test("a reply that says nothing, or an output that middleware has copied, does not spoil later requests", async () => {
+  const model = scriptedModel([calls("look"), { thought: "Hm." }, "Fine."]);
+  const look = llm.tool({ name: "look", parameters: { type: "object" }, run: () => "secret" });
+  const redacting: llm.ToolMiddleware = async (_attempt, next) => {
+    const { type, id, name } = await next();
+    return { type, id, name, result: "redacted", error: null } as any;
+  };
+  const help = llm.call(
+    model,
+    { tools: [look], middleware: [{ tool: redacting }] },
+    (message: llm.UserContent) => message,
+  );
+  const { chats, as } = await startShop([], { agent: (_ctx, message) => help(message) });
   await finished(chats.send("c1", "Hello?", as));
   await finished(chats.send("c1", "Anyone?", as));
   expect(linesOf(model.lastRequest).slice(1)).toEqual([
-    "user: Read this.",
-    expect.stringContaining("could not be read"),
-    "user: Hello?",
+    "assistant: look",
+    "user: redacted",
     "user: Anyone?",
+  ]);
+});
+
+describe("while the agent is still being called", () => {
+  async function startSlowly(store: ChatStore) {
+    const { promise: ready, resolve: open } = Promise.withResolvers<void>();
+    let calling = 0;
+    const model = scriptedModel([calls("note")]);
+    const help = llm.call(
+      model,
+      async (message: llm.UserContent) => (calling++, await ready, message),
+    );
+    const server = await startShop([], { store, agent: (_ctx, message) => help(message) });
+    const sending = server.request("POST", "", posting("Note it.", "m2"));
+    await until(() => calling > 0);
+    return { ...server, model, open, sending };
+  }
+
+  test.each(["the same", "another"])(
+    "a stop on %s process keeps the message, and nothing is asked",
+    async (which) => {
+      const other = await startShop(["Hello."]);
+      await finished(other.chats.send("c1", "Hi.", other.as));
+      const { chats, model, open, sending } = await startSlowly(other.store);
+      const stopping = (which === "another" ? other.chats : chats).stop("c1", ann);
+      await sleep(20);
+      open();
+      await Promise.all([stopping, (await sending).text()]);
+      const { status, messages } = (await chats.load("c1", ann))!;
+      expect([status, messages.length, model.requests]).toEqual(["aborted", 3, []]);
+    },
+  );
+
+  test("a second message is the one that is refused, and a reload waits for the first", async () => {
+    const { request, stored, open, sending } = await startSlowly(memoryStore());
+    expect((await request("POST", "", posting("Hello?", "m3"))).status).toBe(409);
+    const loading = stored();
+    await sleep(20);
+    open();
+    expect([(await sending).status, (await loading).messages[0].id]).toEqual([200, "m2"]);
+  });
+});
+
+test("a store that stops answering ends the run when its lease does", async () => {
+  const inner = memoryStore();
+  let writes = 0;
+  const store: ChatStore = {
+    ...inner,
+    write: (...args) => (writes++ ? new Promise(() => {}) : inner.write(...args)),
+  };
+  const { request, errors } = await startShop(["Hello."], { store, leaseMs: 200 });
+  expect(await (await request("POST", "", posting("Hi."))).text()).toContain('"type":"error"');
+  expect(errors).toMatchObject([
+    { message: expect.stringContaining("did not answer within 200 ms") },
   ]);
 });

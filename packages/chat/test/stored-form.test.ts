@@ -19,6 +19,7 @@ test("a chat of version 1 opens whole, and its sub-agent's approval can be given
   expect([title, status]).toEqual(["Read this.", "paused"]);
   expect(messages.map(outlineOf)).toEqual([
     ["file", "Read this."],
+    ["I cannot read it."],
     ["file", "And this?"],
     [
       "locate output-available",
@@ -46,6 +47,7 @@ test("a chat of version 1 opens whole, and its sub-agent's approval can be given
   expect(linesOf(model.lastRequest).slice(1)).toEqual([
     "user: (A file was attached here, but it could not be read.)",
     "user: Read this.",
+    "assistant: I cannot read it.",
     "user: document",
     "user: And this?",
     "assistant: locate",

@@ -2,7 +2,7 @@ import { unescape } from "node:querystring";
 import { llm } from "toolscope";
 import { isRecord } from "toolscope/integration";
 import { badRequest, ChatError } from "../errors";
-import { checkChatId, viewChat } from "../log/reading";
+import { checkChatId } from "../log/reading";
 import { listChats, summaryOf } from "../log/views";
 import { AG_UI } from "../protocols/ag-ui";
 import { AI_SDK } from "../protocols/ai-sdk";
@@ -83,7 +83,7 @@ async function dispatch(
       return json(await listChats(store, owner, { limit, cursor: query.get("cursor") ?? "" }));
     }
     case "GET /:id": {
-      const { head, transcript } = await viewChat(store, key);
+      const { head, transcript } = await runner.view(key);
       const { status } = transcript.latest!;
       return json({ ...summaryOf(head), status, ...protocol.show(transcript.exchanges) });
     }
@@ -128,9 +128,17 @@ function json(value: unknown): Outgoing {
 /** A guard on the agent refuses with an error of its framework, whose status is kept and whose text is not. */
 function refusalIn(error: unknown): ChatError | undefined {
   if (error instanceof ChatError) return error;
-  const { status, statusCode = status } = Object(error) as Record<string, unknown>;
-  const isRefusal = statusCode === 401 || statusCode === 403 || statusCode === 429;
+  const {
+    status,
+    statusCode = status,
+    getStatus,
+    expose,
+  } = Object(error) as Record<string, unknown>;
+  // NestJS and http-errors mark theirs. A status on any other error may be that of a service which the agent asked.
+  const isMeant = Boolean(getStatus ?? expose) || [401, 403, 429].includes(statusCode as number);
+  const isRefusal =
+    isMeant && typeof statusCode === "number" && statusCode >= 400 && statusCode < 500;
   return isRefusal && !(error instanceof llm.LLMError)
-    ? new ChatError(statusCode, "You may not use this assistant just now.")
+    ? new ChatError(statusCode, "The assistant has refused this request.")
     : undefined;
 }

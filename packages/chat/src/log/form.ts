@@ -2,6 +2,7 @@
 import { llm } from "toolscope";
 import type { Carried, Checkpoint, ToolRole, UnknownWrite } from "toolscope/integration";
 import type { ChatHead } from "../stores/store";
+import type { Omission } from "./omissions";
 
 export const CHAT_VERSION = 1;
 
@@ -10,6 +11,8 @@ export interface HeadData {
   readonly formatVersion: number;
   readonly title: string;
   readonly lease?: Lease | undefined;
+  /** Set while it is paused for a client tool. */
+  readonly awaitsClient?: true | undefined;
 }
 
 /** The right to add to a chat, which one run has at a time. */
@@ -87,8 +90,8 @@ export interface EndEntry {
   readonly status: "done" | "aborted" | "failed" | "interrupted";
   /** What the browser is told of a failure. */
   readonly notice?: string | undefined;
-  /** What the provider refused of the user's message, which later requests leave out. */
-  readonly refused?: "files" | "message" | undefined;
+  /** Set where the user's message can never fit in a request, so that later ones leave it out. */
+  readonly isTooLong?: true | undefined;
 }
 
 /** One line of a chat's log. */
@@ -103,6 +106,8 @@ export type Entry =
   | { readonly type: "output"; readonly call: string; readonly output: SavedOutput }
   /** A write's outcome is known. */
   | { readonly type: "outcome"; readonly idempotencyKey: string; readonly succeeded: boolean }
+  /** The provider took the history only without this, so later requests leave it out too. */
+  | { readonly type: "omission"; readonly omission: Omission }
   | { readonly type: "answer"; readonly answer: Answer }
   | { readonly type: "carried"; readonly carried: Omit<Carried, "unknownWrites"> };
 
@@ -132,7 +137,9 @@ export function revised(head: ChatHead, changes: Partial<HeadData>): ChatHead {
 }
 
 /** The result is left out where the model was sent other text, so that no browser can get it. */
-export function toSavedOutput(output: llm.ToolOutput): SavedOutput {
+export function toSavedOutput(given: llm.ToolOutput): SavedOutput {
+  // Middleware may have returned a plain copy, which this reads as a request does.
+  const output = llm.messages.user(given).content[0] as llm.ToolOutput;
   const saved = output.toJSON();
   return saved.modelText === undefined || output.images.length > 0
     ? saved

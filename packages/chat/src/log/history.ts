@@ -1,11 +1,7 @@
 // What the model is sent of a chat.
 import { llm } from "toolscope";
 import type { Exchange } from "./exchange";
-
-const UNREAD_FILE: llm.Text = {
-  type: "text",
-  text: "(A file was attached here, but it could not be read.)",
-};
+import { replaceParts, replacementsFor } from "./omissions";
 
 /** A prompt, cut where a chat's history goes into it. */
 export interface SplitPrompt {
@@ -30,31 +26,35 @@ export function splitPrompt(messages: readonly llm.Message[]): SplitPrompt {
 
 /** The messages of these exchanges, as plain data. */
 export function historyOf(exchanges: readonly Exchange[]): llm.Message[] {
-  const messages: object[] = [];
+  let messages: llm.Message[] = [];
   for (const exchange of exchanges) {
-    messages.push(...userMessagesOf(exchange));
-    for (const entry of exchange.entries) {
+    const { user, end, entries } = exchange;
+    const asked = end?.isTooLong ? [] : (user.sent ?? [{ role: "user", content: user.content }]);
+    let newest = asked.length;
+    messages.push(...asked);
+    for (const entry of entries) {
+      if (entry.type === "omission") {
+        const built = messages.map(withBuiltParts);
+        messages = [...replaceParts(built, replacementsFor(entry.omission, built, newest))];
+      }
       if (entry.type !== "reply" || entry.parent !== undefined) continue;
+      newest = 0;
       // Providers refuse a reply that says nothing.
       if (entry.message.content.some(isSaid)) messages.push(entry.message);
-      const outputs = exchange.callsOf(entry).map(({ output }) => output);
+      const outputs = exchange.callsOf(entry).map(({ output }) => output as llm.ToolOutput);
       if (outputs.length > 0 && outputs.every(Boolean))
         messages.push({ role: "user", content: outputs });
     }
   }
-  return messages as llm.Message[];
+  return messages;
+}
+
+/** The same message, with its stored outputs made into `llm.ToolOutput`s. */
+export function withBuiltParts(message: llm.Message): llm.Message {
+  if (message.role !== "user") return message;
+  return llm.messages.user(message.content, { name: message.name });
 }
 
 function isSaid(part: llm.AssistantPart): boolean {
   return part.type === "tool_call" || (part.type === "text" && part.text.trim() !== "");
-}
-
-function userMessagesOf({ user, end }: Exchange): readonly llm.Message[] {
-  const messages = user.sent ?? [{ role: "user", content: user.content }];
-  if (!end?.refused) return messages;
-  if (end.refused === "message") return [];
-  return (messages as llm.UserMessage[]).map((message) => ({
-    ...message,
-    content: message.content.map((part) => (part.type === "text" ? part : UNREAD_FILE)),
-  }));
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { llm } from "toolscope";
 import type { ChatHead, ChatStore, StoredChat } from "../stores/store";
-import { dataOf, type Entry, type Lease, revised } from "./form";
+import { dataOf, type Entry, type HeadData, type Lease, revised } from "./form";
 
 /** Another run has the chat now, or it was deleted, so this one may add nothing more. */
 export class LeaseLostError extends llm.LLMError {
@@ -20,6 +20,8 @@ export interface JournalStart {
   readonly head: ChatHead;
   /** The version that was read. Undefined for a new chat. */
   readonly expected: string | undefined;
+  /** The `updatedAt` that was read. */
+  readonly updatedAt: number | undefined;
   /** How many entries the chat has. */
   readonly position: number;
 }
@@ -43,8 +45,9 @@ export class Journal {
   constructor(
     private readonly store: ChatStore,
     private readonly leaseMs: number,
-    { head, expected, position }: JournalStart,
+    private readonly start: JournalStart,
   ) {
+    const { head, expected, position } = start;
     [this.#head, this.#expected, this.#position] = [head, expected, position];
     this.#until = Date.now() + leaseMs;
   }
@@ -56,14 +59,14 @@ export class Journal {
 
   /** Resolves once all that was added is stored. The first time, that takes the lease. */
   flush(): Promise<void> {
-    return this.#queue(() => (this.#unwritten.length > 0 ? this.#commit(true) : undefined));
+    return this.#queue(() => (this.#unwritten.length > 0 ? this.#commit() : undefined));
   }
 
   /** Renews the lease if that is due, and otherwise looks for a request to stop. */
   keepAlive(): Promise<void> {
     return this.#queue(async () => {
-      if (this.#until - Date.now() < (this.leaseMs * 2) / 3) return this.#commit(true);
-      await this.store.read(this.#head.id, this.#position).then(
+      if (this.#until - Date.now() < (this.leaseMs * 2) / 3) return this.#commit();
+      await this.#read().then(
         (found) => this.#adopt(found),
         // The next renewal finds out whether the store is down for good.
         () => undefined,
@@ -72,8 +75,8 @@ export class Journal {
   }
 
   /** Stores the rest, and gives up the lease in the same write. */
-  release(): Promise<void> {
-    const released = this.#queue(() => this.#commit(false));
+  release(last: Partial<HeadData>): Promise<void> {
+    const released = this.#queue(() => this.#commit(last));
     void this.#queue(() => {
       throw new llm.UsageError(
         "This response belongs to a chat's run, which has ended. Go on with chats.send() or chats.decide().",
@@ -88,13 +91,16 @@ export class Journal {
     return this.#last;
   }
 
-  /** While the store fails, it tries again for as long as the lease lasts. */
-  async #commit(keepsLease: boolean): Promise<void> {
+  /**
+   * While the store fails, it tries again for as long as the lease lasts.
+   * @param last If given, this is the last write, which makes these changes to the head.
+   */
+  async #commit(last?: Partial<HeadData>): Promise<void> {
     const entries = this.#unwritten;
     this.#unwritten = [];
     for (let tries = 0; ; tries++) {
       try {
-        if (await this.#tryToWrite(entries, keepsLease, tries > 0)) return;
+        if (await this.#tryToWrite(entries, last, tries > 0)) return;
       } catch (error) {
         if (error instanceof LeaseLostError || Date.now() > this.#until) throw error;
         await sleep(Math.min(20 * 2 ** tries, this.leaseMs / 15));
@@ -103,12 +109,16 @@ export class Journal {
   }
 
   /** @param isRetry Whether to look first, since a write that seemed to fail may have been stored. */
-  async #tryToWrite(entries: string[], keepsLease: boolean, isRetry: boolean): Promise<boolean> {
+  async #tryToWrite(
+    entries: string[],
+    last: Partial<HeadData> | undefined,
+    isRetry: boolean,
+  ): Promise<boolean> {
     if (isRetry) {
-      const found = await this.store.read(this.#head.id, this.#position);
+      const found = await this.#read();
       const isStored =
         entries.length > 0 && entries.every((text, at) => text === found?.entries[at]);
-      if (isStored && !keepsLease) return true;
+      if (isStored && last) return true;
       this.#adopt(found);
       if (isStored) {
         this.#position += entries.length;
@@ -117,8 +127,12 @@ export class Journal {
     }
     const until = Date.now() + this.leaseMs;
     const lease: Lease = { holder: this.holder, until, mustStop: this.mustStop || undefined };
-    const head = revised(this.#head, { lease: keepsLease ? lease : undefined });
-    if (!(await this.store.write(head, entries, this.#expected))) {
+    const head = revised(this.#head, {
+      awaitsClient: undefined,
+      ...last,
+      lease: last ? undefined : lease,
+    });
+    if (!(await this.#inTime(this.store.write(head, entries, this.#expected)))) {
       if (isRetry && Date.now() > this.#until) throw new LeaseLostError(head.id);
       return false;
     }
@@ -127,12 +141,32 @@ export class Journal {
     return true;
   }
 
-  /** Takes over the stored head, to which another process may have added a request to stop. */
+  #read(): Promise<StoredChat | undefined> {
+    return this.#inTime(this.store.read(this.#head.id, this.#position));
+  }
+
+  /** A connection that has died in silence would otherwise hold the run for good. */
+  #inTime<Value>(operation: Promise<Value>): Promise<Value> {
+    const { promise, resolve, reject } = Promise.withResolvers<Value>();
+    const late = `The store of chat "${this.#head.id}" did not answer within ${this.leaseMs} ms. Check the database, or raise leaseMs.`;
+    const timer = setTimeout(() => reject(new llm.LLMError(late)), this.leaseMs);
+    Promise.resolve(operation).then(resolve, reject);
+    return promise.finally(() => clearTimeout(timer));
+  }
+
+  /** Goes on from the stored head, which another process may have rewritten to ask for a stop. */
   #adopt(found: StoredChat | undefined): void {
     if (found?.head.version === this.#expected) return;
     const lease = found && dataOf(found.head).lease;
-    if (lease?.holder !== this.holder) throw new LeaseLostError(this.#head.id);
-    [this.#head, this.#expected] = [found!.head, found!.head.version];
-    this.mustStop ||= lease.mustStop === true;
+    const isOwn = lease?.holder === this.holder;
+    // Before its first write, only a stop changes the chat and adds nothing to it.
+    const wasStopped =
+      this.#position === this.start.position &&
+      found?.head.updatedAt === this.start.updatedAt &&
+      found?.entries.length === 0 &&
+      (!lease || lease.until <= Date.now());
+    if (!isOwn && !wasStopped) throw new LeaseLostError(this.#head.id);
+    this.#expected = found!.head.version;
+    this.mustStop ||= !isOwn || lease.mustStop === true;
   }
 }

@@ -42,7 +42,8 @@ export async function readOwn(
 }
 
 export async function openChat(store: ChatStore, key: ChatKey): Promise<OpenChat | undefined> {
-  const stored = await readOwn(store, key, 0);
+  // The head comes first, so that a stranger's request cannot have a long chat read.
+  const stored = (await readOwn(store, key, NO_ENTRIES)) && (await readOwn(store, key, 0));
   if (!stored) return undefined;
   const { head, entries } = stored;
   const lease = leaseOn(head);

@@ -1,9 +1,9 @@
 // What an app is shown of its chats.
-import { llm } from "toolscope";
+import type { llm } from "toolscope";
 import { badRequest } from "../errors";
 import type { ChatHead, ChatStore } from "../stores/store";
 import { dataOf } from "./form";
-import { historyOf } from "./history";
+import { historyOf, withBuiltParts } from "./history";
 import type { OpenChat } from "./reading";
 
 const MAX_PAGE = 200;
@@ -47,9 +47,7 @@ export function summaryOf(head: ChatHead): ChatSummary {
 
 export function toChat({ head, transcript }: OpenChat): Chat {
   const { status, waiting } = transcript.latest!;
-  const messages = historyOf(transcript.exchanges).map((message) =>
-    message.role === "user" ? llm.messages.user(message.content, { name: message.name }) : message,
-  );
+  const messages = historyOf(transcript.exchanges).map(withBuiltParts);
   const pendingApprovals = waiting.map(({ approval, toolCall, role }) => ({
     id: approval!.id,
     name: toolCall.name,

@@ -62,6 +62,8 @@ function toMedia({ mediaType = "", url = "", base64 }: WireFile): UserPart {
     const isNamed = /^[\w.+-]+\/[\w.+-]+$/.test(mediaType) && !mediaType.endsWith("/octet-stream");
     return llm.Document.fromBytes(bytes, { mimeType: isNamed ? mediaType : "text/plain" });
   } catch (error) {
-    throw error instanceof llm.MediaError ? badRequest(error.message) : error;
+    if (!(error instanceof llm.MediaError)) throw error;
+    // That option is core's, and no use to whoever sent the file.
+    throw badRequest(error.message.replace(", or raise maxSize", ""));
   }
 }

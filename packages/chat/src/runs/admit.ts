@@ -55,7 +55,8 @@ export async function admit(
     head = { ...revised(head, { title: titleOf(transcript) }), updatedAt: Date.now() };
   }
 
-  const start = { head, expected: chat?.head.version, position: chat?.position ?? 0 };
+  const { version: expected, updatedAt } = chat?.head ?? {};
+  const start = { head, expected, updatedAt, position: chat?.position ?? 0 };
   const journal = new Journal(store, leaseMs, start);
   for (const entry of entries) journal.add(entry);
   await journal.flush().catch((error: unknown) => {
@@ -87,5 +88,6 @@ function newHead(key: ChatKey): ChatHead {
 function titleOf({ exchanges }: Transcript): string {
   const { content, files } = exchanges[0]!.user;
   const text = content.find((part) => part.type === "text")?.text ?? files?.[0]?.name ?? "";
-  return text.trim().slice(0, TITLE_LENGTH).replace(/\s+/g, " ").toWellFormed();
+  const characters = Iterator.from(text.trim()).take(TITLE_LENGTH);
+  return [...characters].join("").replace(/\s+/g, " ");
 }

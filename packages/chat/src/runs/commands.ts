@@ -18,8 +18,8 @@ export type UserMessage = Pick<UserEntry, "id" | "content" | "files">;
 export interface MessageCommand {
   readonly type: "message";
   readonly message: UserMessage;
-  /** What to do if the chat has a message of this id: replace it, answer it again, or refuse. */
-  readonly ifKnown: "edit" | "regenerate" | "refuse";
+  /** What to do if the chat has a message of this id: replace it, answer it again, refuse, or tell by its content. */
+  readonly ifKnown: "edit" | "regenerate" | "refuse" | "compare";
 }
 
 export interface DecideCommand {
@@ -68,9 +68,14 @@ export function planMessage(
     const isPaused = latest?.status === "paused";
     return { message, entries: isPaused ? closing(latest, reason, { status: "aborted" }) : [] };
   }
-  if (ifKnown === "refuse")
+  // The same message again may be a repeated request, which must not drop the turns after it.
+  const isRepeat =
+    ifKnown === "compare" &&
+    known !== transcript.latest &&
+    JSON.stringify(known.user.content) === JSON.stringify(message.content);
+  if (ifKnown === "refuse" || isRepeat)
     throw new ChatError(409, "This chat already has that message. Reload it to see the answer.");
-  const { id, content, files } = ifKnown === "edit" ? message : known.user;
+  const { id, content, files } = ifKnown === "regenerate" ? known.user : message;
   return { message: { id, content, files }, entries: [{ type: "rewind", to: id }] };
 }
 

@@ -2,13 +2,14 @@ import { llm } from "toolscope";
 import { type ChatCall, gate } from "toolscope/integration";
 import { closing, closingOutputs } from "../log/closing";
 import type { Exchange } from "../log/exchange";
-import type { Entry } from "../log/form";
+import type { Approval, Entry } from "../log/form";
 import { historyOf } from "../log/history";
 import type { Journal } from "../log/journal";
 import type { Transcript } from "../log/transcript";
 import { FAILED, failedEnd } from "./failures";
 import { Feed } from "./feed";
 import { Recorder } from "./recorder";
+import { RefusalSearch } from "./refusals";
 
 /** A run whose message or decisions are stored, and whose lease is taken. */
 export interface Admitted {
@@ -48,6 +49,7 @@ export class LiveRun {
       record: (entry) => this.#record(entry),
       show: (update) => this.feed.push(update),
     });
+    if (admitted.journal.mustStop) this.stop();
     this.started = this.#start();
     this.stored = this.#finish(setInterval(() => this.#keepAlive(), pollMs));
   }
@@ -107,12 +109,22 @@ export class LiveRun {
 
   /** No request and no tool starts before all that led to it is stored. */
   #middleware(): llm.Middleware {
+    const search = new RefusalSearch((omission) => this.#record({ type: "omission", omission }));
     return {
-      request: (_request, next) => this.#flush().then(() => next()),
+      request: async (request, next) => {
+        await this.#flush();
+        if (request.run.isSubAgent || request.purpose === "summary") return next();
+        const newest = this.#exchange.latestReply() ? 0 : (this.#exchange.user.sent?.length ?? 1);
+        return search.send(request, newest, next);
+      },
       tool: async (attempt, next) => {
         await this.#flush();
         const fromClient = this.#recorder.callOf(attempt)?.answer?.output;
         return fromClient ? new llm.ToolOutput(fromClient) : next();
+      },
+      // The model, and so the browser, is told only that the tool has failed.
+      onToolError: (error) => {
+        if (error.name === "ToolExecutionError" && "started" in error) this.report(error);
       },
       onEvent: (event, run) => {
         if (this.#end ?? run.isSubAgent) return;
@@ -160,7 +172,12 @@ export class LiveRun {
       clearInterval(timer);
       clearImmediate(this.#flushing);
       for (const entry of entries) journal.add(entry);
-      await journal.release();
+      const isClient = ({ call }: Approval): boolean =>
+        this.#exchange.calls.get(call)!.role === "client";
+      const awaitsClient = entries.some(
+        (each) => each.type === "pause" && each.approvals.some(isClient),
+      );
+      await journal.release({ awaitsClient: awaitsClient || undefined });
       for (const entry of entries) {
         transcript.add(entry);
         this.feed.push(entry);
@@ -179,7 +196,7 @@ export class LiveRun {
   #lastEntries(): Entry[] {
     const { status, error } = this.#end!;
     const response = this.#run?.response;
-    if (status === "done") return [{ type: "end", status }];
+    if (status === "done") return closing(this.#exchange, "its result was lost.", { status });
     if (status === "paused" && !this.#mustStop) return [this.#recorder.pause(response!)];
 
     const partial = response ? this.#recorder.unfinishedReply(response) : [];

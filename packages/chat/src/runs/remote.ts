@@ -1,7 +1,7 @@
 // What one process can do about a run in another: follow it and stop it, both through the store.
 import { setTimeout as sleep } from "node:timers/promises";
 import { recovery } from "../log/closing";
-import { type Entry, leaseOn, revised } from "../log/form";
+import { dataOf, type Entry, leaseOn, revised } from "../log/form";
 import { NO_ENTRIES, type OpenChat } from "../log/reading";
 import type { ChatHead, ChatStore } from "../stores/store";
 import type { Following } from "./feed";
@@ -39,6 +39,14 @@ async function* poll(
 
 /** Asks the run that has the chat now to stop, and waits until it has, or its lease has run out. */
 export async function stopStored(store: ChatStore, first: ChatHead, pollMs: number): Promise<void> {
+  if (!leaseOn(first)) {
+    // A request may be on its way to take the lease. It notices the new version, and stops its run.
+    const { lease } = dataOf(first);
+    const head = revised(first, { lease: lease && { ...lease, mustStop: true } });
+    if (await store.write(head, [], first.version)) return;
+    const now = await store.read(first.id, NO_ENTRIES);
+    return now && leaseOn(now.head) && stopStored(store, now.head, pollMs);
+  }
   const holder = leaseOn(first)?.holder;
   for (let head: ChatHead | undefined = first; head;) {
     const lease = leaseOn(head);

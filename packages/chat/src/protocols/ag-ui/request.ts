@@ -26,7 +26,7 @@ function commandIn(body: Fields): Command {
     const message = readUserMessage(last.id, parts);
     return resumed.length > 0
       ? { type: "decide", decisions: resumed, message }
-      : { type: "message", message, ifKnown: "edit" };
+      : { type: "message", message, ifKnown: "compare" };
   }
   const outputs = messages
     .slice(messages.findLastIndex(({ role }) => role === "user") + 1)
