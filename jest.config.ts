@@ -1,4 +1,3 @@
-/** @jest-config-loader esbuild-register */
 import type { Config } from "jest";
 
 // Tests import "toolscope" as users do, and so run the built packages.
@@ -23,4 +22,4 @@ const config: Config = {
   },
 };
 
-export default config;
+module.exports = config;

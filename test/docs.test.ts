@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "@jest/globals";
-import jestConfig from "../jest.config";
 import { blocksOf } from "./support/doc-blocks";
 import { environmentFor, obligingModel } from "./support/obliging-model";
 import { Project, ROOT, tsconfig } from "./support/project";
 import { useVendors } from "./support/vendors";
+
+const jestConfig = require("../jest.config");
 
 const server = useVendors();
 const environment = () => environmentFor(server.origin);

@@ -60,7 +60,7 @@ test("an old file whose address has expired is left out, and a new one stays", a
 });
 
 test.each([
-  ["screenshot", /image\/png/, /home.*images could not be read/s],
+  ["screenshot", /iVBOR/, /home.*images could not be read/s],
   ["read", /forbidden/, /"read" ran, but its result could not be sent/],
 ])("what is refused of the result of %s is left out", async (name, refuses, told) => {
   const { provider, say, nextRequest } = start();
