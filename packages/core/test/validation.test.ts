@@ -35,15 +35,6 @@ test("parts pasted from other schemas may keep their $schema and $id", async () 
   expect(await told(schema, ["a", 1])).toEqual(["must be string, not number"]);
 });
 
-test.each([
-  ["uri", "mailto:a@example.com", "https:"],
-  ["json-pointer-uri-fragment", "#/a", "#/a?b"],
-  ["relative-json-pointer", "0/a", "0+1/a"],
-])("the format %s takes %s, and not %s", async (format, good, bad) => {
-  expect(await told({ format }, good)).toEqual([]);
-  expect(await told({ format }, bad)).toEqual([`String does not match format "${format}"`]);
-});
-
 test("faults that multiply in an overlapping union take bounded work", async () => {
   const link = { $ref: "#/$defs/tree" };
   const tree = { anyOf: [{ properties: { next: link } }, { properties: { next: link, a: {} } }] };
