@@ -19,7 +19,7 @@ function start() {
     llm.tool({
       name: "screenshot",
       parameters: { type: "object" },
-      run: () => ({ page: "home", png }),
+      run: () => ["home", png],
     }),
     llm.tool({ name: "read", parameters: { type: "object" }, run: () => "forbidden words" }),
   ];

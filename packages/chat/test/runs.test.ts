@@ -441,7 +441,8 @@ describe("while the agent is still being called", () => {
       const stopping = (which === "another" ? other.chats : chats).stop("c1", ann);
       await sleep(20);
       open();
-      await Promise.all([stopping, (await sending).text()]);
+      await stopping;
+      await (await sending).text();
       const { status, messages } = (await chats.load("c1", ann))!;
       expect([status, messages.length, model.requests]).toEqual(["aborted", 3, []]);
     },
