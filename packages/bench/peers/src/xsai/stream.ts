@@ -9,7 +9,12 @@ import {
 import type { Listing } from "../../../apps/scenario/streams.js";
 import { listingSchema } from "../schemas.js";
 
-function request(baseURL: string, content: string): StreamTextOptions {
+// streamObject is at an older release than streamText, so only these options have one type in both.
+interface Request extends Pick<StreamTextOptions, "baseURL" | "apiKey" | "model"> {
+  messages: { role: "user"; content: string }[];
+}
+
+function request(baseURL: string, content: string): Request {
   return { baseURL, apiKey: API_KEY, model: MODEL, messages: [{ role: "user", content }] };
 }
 
