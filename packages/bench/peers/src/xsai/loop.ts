@@ -1,5 +1,6 @@
 // xsai takes a schema for the model, and has no validation of arguments.
 import { generateText } from "@xsai/generate-text";
+import { stepCountAtLeast } from "@xsai/shared-chat";
 import { tool } from "@xsai/tool";
 import { API_KEY, type Loop, type LoopSetup, MODEL } from "../../../apps/scenario/contract.js";
 import { querySchema } from "../schemas.js";
@@ -22,7 +23,7 @@ export async function createLoop({
     model: MODEL,
     fetch,
     tools: defined,
-    maxSteps: rounds + 1,
+    stopWhen: stepCountAtLeast(rounds + 1),
   };
   return async (prompt) =>
     (await generateText({ ...options, messages: [{ role: "user", content: prompt }] })).text;
