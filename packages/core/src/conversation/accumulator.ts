@@ -58,12 +58,15 @@ export class Accumulator {
 
   /** Returns the chunk as a reader is to see it, if it is content. */
   add(chunk: Chunk): ContentChunk | undefined {
-    if (!this.includeThoughts && chunk.type.startsWith("thought")) return undefined;
     switch (chunk.type) {
+      case "raw_stream_event_chunk":
+        this.rawEvents.push(chunk.data);
+        break;
       case "text_chunk":
         this.#extend("text", chunk);
         return { contentType: "text", type: chunk.type, delta: chunk.delta };
       case "thought_chunk":
+        if (!this.includeThoughts) break;
         this.#extend("thought", chunk);
         return { contentType: "thought", type: chunk.type, delta: chunk.delta };
       case "tool_call_chunk":
@@ -82,6 +85,7 @@ export class Accumulator {
           ...(this.#isCommentary && { commentary: true }),
         };
       case "thought_start_chunk":
+        if (!this.includeThoughts) break;
         return { contentType: this.#start("thought", chunk), type: chunk.type };
       case "tool_call_start_chunk":
         this.#openCall = { id: this.#distinctId(chunk.id), name: chunk.name };
@@ -93,6 +97,7 @@ export class Accumulator {
       case "text_end_chunk":
         return { contentType: this.#end("text", chunk), type: chunk.type };
       case "thought_end_chunk":
+        if (!this.includeThoughts) break;
         return { contentType: this.#end("thought", chunk), type: chunk.type };
       case "tool_call_end_chunk":
         return {
@@ -108,9 +113,6 @@ export class Accumulator {
         break;
       case "raw_message_chunk":
         this.#rawMessage = chunk.rawMessage;
-        break;
-      case "raw_stream_event_chunk":
-        this.rawEvents.push(chunk.data);
         break;
       case "model_name_chunk":
         this.providerModelName = chunk.name;

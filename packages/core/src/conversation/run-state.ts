@@ -57,9 +57,8 @@ export class RunState {
   /** Whether anything reads or listens to its events. */
   get isHeard(): boolean {
     const { middleware } = this.#policy.environment;
-    return (
-      Boolean(this.reader ?? this.#outer?.run.isHeard) || middleware.some(({ onEvent }) => onEvent)
-    );
+    if (this.reader ?? this.#outer?.run.isHeard) return true;
+    return middleware.length > 0 && middleware.some(({ onEvent }) => onEvent);
   }
 
   isHeardBy(listener: Middleware): boolean {

@@ -40,11 +40,12 @@ export class LiveReply {
   /** Returns a promise to wait for, if the readers are too far behind. */
   add(chunk: Chunk): Promise<void> | undefined {
     const content = this.accumulator!.add(chunk);
-    if (content ?? chunk.type === "stream_open_chunk") this.opening.open();
-    const part = content?.type === "tool_call_end_chunk" ? this.accumulator!.lastPart : undefined;
+    if (!content) return chunk.type === "stream_open_chunk" ? void this.opening.open() : undefined;
+    if (!this.hasContent) this.opening.open();
+    const part = content.type === "tool_call_end_chunk" ? this.accumulator!.lastPart : undefined;
     // A call that the app sees early has to wait for the whole reply.
     if (part?.type === "tool_call") registerCalls([part], () => this.turn!.settledRound());
-    return content && this.#push(content);
+    return this.#push(content);
   }
 
   restart(failure: RetryFailure | undefined): void {
@@ -82,7 +83,8 @@ export class LiveReply {
 
   #push(chunk: ContentChunk): Promise<void> | undefined {
     const room = this.log.push(chunk);
-    return this.turn?.run.emit(chunk) ?? room;
+    const run = this.turn?.run;
+    return (run?.isHeard ? run.emit(chunk) : undefined) ?? room;
   }
 
   #end(): void {

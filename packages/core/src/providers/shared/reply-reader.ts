@@ -67,17 +67,24 @@ export class ReplyReader {
     const isStartOfEvent = (): boolean =>
       ["data:", "event:"].some((field) => field.startsWith(text.trim()));
     if (this.#events && !sawEvent && isStartOfEvent()) throw this.#cutShort();
-    this.#decode(text, () => {
+    try {
       if (!sawEvent) this.decoder.whole(json as never, new JsonSource(text, json));
       this.decoder.end();
-    });
+    } catch (thrown) {
+      throw this.#undecodable(text, thrown);
+    }
     if (!this.request.stream) this.decoder.writer.emit({ type: "raw_reply_chunk", raw: json });
   }
 
   #feed(events: EventSourceParser, text: string): void {
     const before = this.#eventCount;
     const end = text.lastIndexOf("\n") + 1 || text.lastIndexOf("\r") + 1;
-    if (end > 0) events.feed(this.#partialLine + text.slice(0, end));
+    if (end > 0) {
+      // Only the first line is joined, since joining copies.
+      const first = text.indexOf("\n") + 1 || end;
+      events.feed(this.#partialLine + text.slice(0, first));
+      events.feed(text.slice(first, end));
+    }
     this.#partialLine = end > 0 ? text.slice(end) : this.#partialLine + text;
     this.#linesSinceEvent = this.#eventCount > before ? 0 : this.#linesSinceEvent + linesIn(text);
     if (this.#eventCount > MAX_EVENTS) throw this.endpoint.tooMuch(`${MAX_EVENTS} events`);
@@ -92,23 +99,23 @@ export class ReplyReader {
     const json = parse(data);
     if (!json && this.#isEnding) throw this.#cutShort();
     if (json?.error || json?.type === "error") throw this.#failure(json, data);
-    this.#decode(data, () => this.decoder.event(json as never, new JsonSource(data, json)));
+    try {
+      this.decoder.event(json as never, new JsonSource(data, json));
+    } catch (thrown) {
+      throw this.#undecodable(data, thrown);
+    }
     if (json) this.decoder.writer.emit({ type: "raw_stream_event_chunk", data });
   }
 
-  #decode(text: string, decode: () => void): void {
-    try {
-      decode();
-    } catch (thrown) {
-      if (thrown instanceof LLMError) throw thrown;
-      if (thrown instanceof ReportedFailure) throw this.#failure({ error: thrown.reported }, text);
-      const { address, provider } = this.endpoint;
-      const found = this.endpoint.secretsOf(this.request).redact(summarize(text), 200);
-      throw new ResponseValidationError(
-        `${address} did not answer in the provider's protocol, but with: ${found}. Check that the baseUrl is the API's, as the vendor's SDK takes it.`,
-        { provider },
-      );
-    }
+  #undecodable(text: string, thrown: unknown): Error {
+    if (thrown instanceof LLMError) return thrown;
+    if (thrown instanceof ReportedFailure) return this.#failure({ error: thrown.reported }, text);
+    const { address, provider } = this.endpoint;
+    const found = this.endpoint.secretsOf(this.request).redact(summarize(text), 200);
+    return new ResponseValidationError(
+      `${address} did not answer in the provider's protocol, but with: ${found}. Check that the baseUrl is the API's, as the vendor's SDK takes it.`,
+      { provider },
+    );
   }
 
   #failure(json: unknown, text: string): Error {
