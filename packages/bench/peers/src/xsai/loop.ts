@@ -1,4 +1,3 @@
-// xsai takes a schema for the model, and has no validation of arguments.
 import { generateText } from "@xsai/generate-text";
 import { stepCountAtLeast } from "@xsai/shared-chat";
 import { tool } from "@xsai/tool";
