@@ -18,6 +18,8 @@ interface Outer {
   readonly execution: ToolExecution;
 }
 
+const isListener = ({ onEvent }: Middleware): boolean => onEvent !== undefined;
+
 /**
  * One run, whether a hand-written loop, `runTools` or `run` drives it. It sends the run's events and
  * keeps them well formed: the start comes first, each tool ends once, and nothing follows the end.
@@ -58,7 +60,7 @@ export class RunState {
   get isHeard(): boolean {
     const { middleware } = this.#policy.environment;
     if (this.reader ?? this.#outer?.run.isHeard) return true;
-    return middleware.length > 0 && middleware.some(({ onEvent }) => onEvent);
+    return middleware.some(isListener);
   }
 
   isHeardBy(listener: Middleware): boolean {

@@ -40,8 +40,8 @@ export class LiveReply {
   /** Returns a promise to wait for, if the readers are too far behind. */
   add(chunk: Chunk): Promise<void> | undefined {
     const content = this.accumulator!.add(chunk);
-    if (!content) return chunk.type === "stream_open_chunk" ? void this.opening.open() : undefined;
-    if (!this.hasContent) this.opening.open();
+    if (content ? !this.hasContent : chunk.type === "stream_open_chunk") this.opening.open();
+    if (!content) return undefined;
     const part = content.type === "tool_call_end_chunk" ? this.accumulator!.lastPart : undefined;
     // A call that the app sees early has to wait for the whole reply.
     if (part?.type === "tool_call") registerCalls([part], () => this.turn!.settledRound());
