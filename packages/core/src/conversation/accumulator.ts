@@ -58,6 +58,7 @@ export class Accumulator {
 
   /** Returns the chunk as a reader is to see it, if it is content. */
   add(chunk: Chunk): ContentChunk | undefined {
+    // This runs twice for each event of a stream, so the usual chunks come first and pass no other test.
     switch (chunk.type) {
       case "raw_stream_event_chunk":
         this.rawEvents.push(chunk.data);
